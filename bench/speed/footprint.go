@@ -8,9 +8,13 @@ import (
 	"github.com/prometheus/procfs"
 
 	"kindred/bench/report"
-	"kindred/node"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
+
+var boardParts = []part{
+	{name: "footprint", run: measureFootprint},
+	{name: "verbs", run: timeVerbs},
+}
 
 const mebibyte = 1 << 20
 
@@ -71,46 +75,6 @@ func measureBusy(ctx context.Context, l *lab) error {
 		report.Row{Figure: "busy node: private MiB after an inject", Measured: float64(private) / mebibyte, Target: report.AtMost(15)},
 	)
 	return nil
-}
-
-// measureIdle measures nodes with default timers that get no more rows.
-func measureIdle(ctx context.Context, l *lab) error {
-	const (
-		window = 10 * time.Second
-		// A window in which a message averages less has had almost only heartbeats.
-		settledBytes = 100
-		maxWindows   = 60
-	)
-	team, err := l.startTeam(ctx)
-	if err != nil {
-		return err
-	}
-	idle := func(d time.Duration) (usage, error) {
-		return usageDuring(ctx, team, func() error { return pause(ctx, d) })
-	}
-	began := time.Now()
-	for range maxWindows {
-		if u, err := idle(window); err != nil {
-			return err
-		} else if u.peerBytes < settledBytes*u.peerMessages {
-			break
-		}
-	}
-	settling := time.Since(began) - window
-	u, err := idle(3 * window)
-	if err != nil {
-		return err
-	}
-	written, err := checkpointCost(ctx, team[0])
-	l.Add(
-		report.Row{Figure: "idle node: seconds to settle, to the next 10", Measured: settling.Seconds()},
-		report.Row{Figure: "idle node: bytes a message", Measured: u.peerBytes / u.peerMessages, Target: report.AtMost(settledBytes)},
-		report.Row{Figure: "idle node: bytes/s on the wire", Measured: u.wire},
-		report.Row{Figure: "idle node: % of a core", Measured: 100 * u.cpu},
-		report.Row{Figure: "KiB to disk a checkpoint", Measured: written / 1024},
-		report.Row{Figure: "MiB to disk a day, at the default interval", Measured: written / mebibyte * float64(24*time.Hour/node.DefaultCheckpointInterval)},
-	)
-	return err
 }
 
 // checkpointCost returns the bytes that the kernel charges a node for a checkpoint.

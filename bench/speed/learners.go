@@ -13,6 +13,8 @@ import (
 	"kindred/learn/linear"
 )
 
+var learnerParts = []part{{name: "learners", run: timeLearners}}
+
 // So many turns, of about a millisecond each, have a median that nothing else moves.
 const learnerTurns = 301
 

@@ -11,6 +11,8 @@ import (
 	"kindred/bench/report"
 )
 
+var replayParts = []part{{name: "replay", run: timeReplay, slow: true}}
+
 // timeReplay times netctl replay with its default algorithm and overlay, as its
 // input grows in rows and in nodes, and on one core and two.
 func timeReplay(ctx context.Context, l *lab) error {

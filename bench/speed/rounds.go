@@ -12,6 +12,12 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
+var networkParts = []part{
+	{name: "rounds", run: timeRounds},
+	{name: "idle", run: measureIdle, slow: true},
+	{name: "crowd", run: measureCrowd, slow: true},
+}
+
 const (
 	ringSize = 8
 	// A turn takes about a quarter of a second.

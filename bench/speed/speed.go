@@ -28,17 +28,7 @@ type part struct {
 	slow bool // takes minutes, or needs a broker
 }
 
-var parts = []part{
-	{name: "rounds", run: timeRounds},
-	{name: "inject", run: timeInject},
-	{name: "learners", run: timeLearners},
-	{name: "footprint", run: measureFootprint},
-	{name: "verbs", run: timeVerbs},
-	{name: "mqtt", run: timeMQTT, slow: true},
-	{name: "replay", run: timeReplay, slow: true},
-	{name: "idle", run: measureIdle, slow: true},
-	{name: "crowd", run: measureCrowd, slow: true},
-}
+var parts = slices.Concat(networkParts, inputParts, learnerParts, boardParts, replayParts)
 
 func partNames() (names []string) {
 	for _, p := range parts {
