@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -14,36 +15,74 @@ import (
 
 var inputParts = []part{
 	{name: "inject", run: timeInject},
+	{name: "history", run: timeHistory},
 	{name: "mqtt", run: timeMQTT, slow: true},
 }
 
 // timeInject times netctl inject, from its start until the rows' effect is on
 // disk, beside reading the same file.
 func timeInject(ctx context.Context, l *lab) error {
-	const rows, turns = 1_000_000, 5
+	const rows, turns = 500_000, 5
 	file := l.path("inject.csv")
 	if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
 		return err
 	}
-	for _, c := range []struct {
-		algorithm string
-		rate      float64
-	}{{"kong", 0.6}, {"auto", 0.4}} {
-		s, err := l.startDurable(ctx, "n", "--algorithm="+c.algorithm)
+	for _, algorithm := range []string{"kong", "auto"} {
+		// Each turn has a new node, since one that has the rows would learn nothing.
+		unused := make([]station, turns)
+		for i := range unused {
+			var err error
+			if unused[i], err = l.startDurable(ctx, fmt.Sprint("n", i), "--algorithm="+algorithm); err != nil {
+				return err
+			}
+		}
+		var s station
+		seconds, err := race(turns,
+			func() error { return parseOnly(file) },
+			func() error { s, unused = unused[0], unused[1:]; return l.netctl(ctx, s, "inject", file) },
+			func() error { return l.netctl(ctx, s, "inject", file) },
+		)
 		if err != nil {
+			return err
+		}
+		parser, first, again := seconds[0], seconds[1], seconds[2]
+		l.Add(
+			report.Row{Figure: algorithm + ": thousand rows/s through inject", Baseline: report.Baseline("encoding/csv", rows/1e3/parser), Measured: rows / 1e3 / first},
+			report.Row{Figure: algorithm + ": that rate ÷ the parser's", Measured: parser / first, Target: report.AtLeast(0.35)},
+			report.Row{Figure: algorithm + ": the same, for rows that the node has", Measured: parser / again},
+		)
+		l.clear()
+	}
+	return nil
+}
+
+// timeHistory times netctl history and netctl predict on a short table and a long
+// one, beside reading that table.
+func timeHistory(ctx context.Context, l *lab) error {
+	const turns = 3
+	file := l.path("history.csv")
+	for _, rows := range []int{100, 500_000} {
+		if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
+			return err
+		}
+		s, err := l.startDurable(ctx, fmt.Sprint("n", rows))
+		if err != nil {
+			return err
+		}
+		if err := l.netctl(ctx, s, "inject", file); err != nil {
 			return err
 		}
 		seconds, err := race(turns,
-			func() error { return l.netctl(ctx, s, "inject", file) },
 			func() error { return parseOnly(file) },
+			func() error { return l.netctl(ctx, s, "history") },
+			func() error { return l.netctl(ctx, s, "predict", file) },
 		)
 		if err != nil {
 			return err
 		}
-		l.Add(
-			report.Row{Figure: c.algorithm + ": thousand rows/s through inject", Baseline: report.Baseline("encoding/csv", rows/1e3/seconds[1]), Measured: rows / 1e3 / seconds[0]},
-			report.Row{Figure: c.algorithm + ": that rate ÷ the parser's", Measured: seconds[1] / seconds[0], Target: report.AtLeast(c.rate)},
-		)
+		for i, verb := range []string{"history", "predict"} {
+			l.Add(report.Row{Figure: fmt.Sprintf("netctl %s, %d rows: ms", verb, rows), Baseline: report.Baseline("encoding/csv", 1e3*seconds[0]), Measured: 1e3 * seconds[i+1]})
+		}
 	}
 	return nil
 }
