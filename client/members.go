@@ -29,6 +29,24 @@ func (m Member) Confirm(answered string) error {
 	return nil
 }
 
+// Reach returns m's status, once sure that it is that node which answers. A member
+// that gossip has lost is tried too, since gossip alone may be blocked.
+func (m Member) Reach(ctx context.Context) (*controlv1.StatusResponse, error) {
+	self, err := Status(ctx, m.Node)
+	if err == nil {
+		err = m.Confirm(self.GetNode())
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return self, err
+	case m.GetLeft():
+		return nil, fmt.Errorf("node %s was stopped on purpose, and has left the network: start it again", m.GetName())
+	case m.GetLost():
+		return nil, fmt.Errorf("node %s is lost: it has stopped answering at %s; check its power, network and log", m.GetName(), m.Node.Addr)
+	}
+	return nil, fmt.Errorf("node %s: %w", m.GetName(), err)
+}
+
 // Members lists the network as n sees it, in name order, lost members included.
 // n itself is still called at the address that worked, which behind a tunnel
 // or a published port is not the one that it advertises.

@@ -95,56 +95,64 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-// Validate says what is wrong with c, in the words of noded's flags.
+// Validate says what is wrong with c.
 func (c Config) Validate() error {
 	c = c.withDefaults()
 	if _, err := engine.New(c.engine(nil)); err != nil {
 		return err
 	}
-	switch {
+	switch bad := learn.BadSetting; {
 	case c.Name == "" || len(c.Name) > maxNameBytes || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl):
-		return fmt.Errorf("--name %q: give 1 to %d bytes of printable text", c.Name, maxNameBytes)
+		return bad("name", "the name %q is not 1 to %d bytes of printable text", c.Name, maxNameBytes)
 	case c.Interval < transport.MinInterval || c.Interval > maxInterval:
-		return fmt.Errorf("--interval %v: give from %v to %v", c.Interval, transport.MinInterval, maxInterval)
+		return bad("interval", "the interval %v is not from %v to %v", c.Interval, transport.MinInterval, maxInterval)
 	case c.CheckpointInterval < transport.MinInterval:
-		return fmt.Errorf("--checkpoint-interval %v: give at least %v", c.CheckpointInterval, transport.MinInterval)
+		return bad("checkpoint-interval", "the time between saves must be at least %v", transport.MinInterval)
 	case c.HistoryLimit != 0 && c.HistoryLimit < store.MinLimit:
-		return fmt.Errorf("--history-size: give at least %d MiB", store.MinLimit>>20)
+		return bad("history-size", "history needs at least %d MiB", store.MinLimit>>20)
 	case c.HistoryLimit > store.MaxLimit:
-		return fmt.Errorf("--history-size: this system can map at most %d MiB", int64(store.MaxLimit>>20))
+		return bad("history-size", "this system can map at most %d MiB of history", int64(store.MaxLimit>>20))
 	case c.Credentials != nil && c.Credentials.Role() != credentials.Board:
-		return errors.New("--credentials (or KINDRED_CREDENTIALS): that is the operator's file, which belongs on no board; give node.pem")
+		return bad("credentials", "that is the operator's file, which belongs on no board: a node needs %s", credentials.BoardFile)
 	case c.Lockstep && c.DataDir != "":
-		return errors.New("a node in lockstep starts from nothing: remove --data-dir")
+		return bad("data-dir", "a node in lockstep starts from nothing, and so has no data folder")
 	}
-	return cmp.Or(c.CheckAddress("--listen", c.Listen), c.CheckAddress("--gossip", c.Gossip), checkChoice(c.Choice))
+	for _, addr := range []string{c.Listen, c.Gossip} {
+		if err := c.CheckAddress(addr); err != nil {
+			return fmt.Errorf("the address %w", err)
+		}
+	}
+	return checkChoice(c.Choice)
 }
 
-// CheckAddress refuses a listening address, given by the named flag, that is
-// malformed or that strangers could reach on a network with no credentials.
-func (c Config) CheckAddress(flag, addr string) error {
+// ErrOpen is wrapped by the error for an address that needs credentials.
+var ErrOpen = errors.New("open to the network")
+
+// CheckAddress refuses a listening address that is malformed, or that strangers
+// could reach on a network with no credentials.
+func (c Config) CheckAddress(addr string) error {
 	host, port, err := net.SplitHostPort(addr)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		return fmt.Errorf("%s %q: give HOST:PORT, such as 127.0.0.1:7400", flag, addr)
+		return fmt.Errorf("%q is not HOST:PORT, such as 127.0.0.1:7400", addr)
 	}
 	if c.Credentials == nil && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return fmt.Errorf("%s %s is open to the network: make credentials with `netctl init` and pass them with --credentials", flag, addr)
+		return fmt.Errorf("%s is %w", addr, ErrOpen)
 	}
 	return nil
 }
 
 func checkChoice(c overlay.Choice) error {
-	switch {
+	switch bad := learn.BadSetting; {
 	case len(c.Listed) > overlay.MaxListed:
-		return fmt.Errorf("--neighbours: %d names are over the limit of %d", len(c.Listed), overlay.MaxListed)
+		return bad("neighbours", "%d neighbours are over the limit of %d", len(c.Listed), overlay.MaxListed)
 	case c.Nearest < 0 || c.Nearest > overlay.MaxListed:
-		return fmt.Errorf("--nearest %d: give from 1 to %d", c.Nearest, overlay.MaxListed)
+		return bad("nearest", "the number of nearest members, %d, is not from 1 to %d", c.Nearest, overlay.MaxListed)
 	case c.Radius < 0 || !intake.Present(c.Radius):
-		return fmt.Errorf("--radius %g: give a positive distance", c.Radius)
+		return bad("radius", "the radius %g is not a positive distance", c.Radius)
 	case c.Position == nil && (c.Radius > 0 || c.Nearest > 0):
-		return errors.New("--radius and --nearest need the node's place: add --position X,Y")
+		return bad("position", "a node that picks neighbours by distance needs its own position")
 	case c.Position != nil && !intake.Present(c.Position.X+c.Position.Y):
-		return errors.New("--position: give two finite numbers")
+		return bad("position", "the position is not two finite numbers")
 	}
 	return nil
 }

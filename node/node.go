@@ -10,7 +10,6 @@ package node
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net"
 	"slices"
@@ -28,6 +27,7 @@ import (
 	"kindred/discovery"
 	"kindred/discovery/overlay"
 	"kindred/engine"
+	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 	peerv1 "kindred/proto/kindred/peer/v1"
 	"kindred/transport"
@@ -102,7 +102,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 		return err
 	}
 	if n.listener, err = net.Listen("tcp", config.Listen); err != nil {
-		return fmt.Errorf("%w: choose another address with --listen", err)
+		return learn.BadSetting("listen", "%w: choose another address", err)
 	}
 	n.relearnAtStart(ctx)
 	settings := discovery.Config{

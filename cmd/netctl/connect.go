@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -29,13 +27,18 @@ type nodeFunc func(cmd *cobra.Command, node *client.Node, args []string) error
 
 // withNode makes a verb's RunE from its body.
 func (g *globals) withNode(run nodeFunc) func(*cobra.Command, []string) error {
-	return g.withAddressed(func(cmd *cobra.Command, node *client.Node, args []string) (err error) {
-		if g.node != "" {
-			if node, err = findNode(cmd.Context(), node, g.node); err != nil {
-				return err
-			}
+	return g.withAddressed(func(cmd *cobra.Command, node *client.Node, args []string) error {
+		if g.node == "" {
+			return run(cmd, node, args)
 		}
-		return run(cmd, node, args)
+		member, err := node.Member(cmd.Context(), g.node)
+		if err != nil {
+			return err
+		}
+		if _, err := member.Reach(cmd.Context()); err != nil {
+			return err
+		}
+		return run(cmd, member.Node, args)
 	})
 }
 
@@ -53,20 +56,4 @@ func (g *globals) withAddressed(run nodeFunc) func(*cobra.Command, []string) err
 		defer c.Close()
 		return run(cmd, c.Node(p.Addr), args)
 	}
-}
-
-// findNode returns a member, once sure that it is that node which answers.
-func findNode(ctx context.Context, through *client.Node, name string) (*client.Node, error) {
-	member, err := through.Member(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	self, err := client.Status(ctx, member.Node)
-	if err == nil {
-		err = member.Confirm(self.GetNode())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("node %s: %w", member.GetName(), err)
-	}
-	return member.Node, nil
 }

@@ -177,7 +177,7 @@ func TestPauseAndResume(t *testing.T) {
 	ctl(t, q, "inject", file).Fails(t, 1, "node q is paused", "netctl resume")
 	wantPhrases(t, ctl(t, q, "inject", "--rate=1000", file).OK(t), "0 learned from", "10 rows taught nothing", "netctl resume")
 	wantPhrases(t, ctl(t, q, "status").OK(t), "paused (netctl resume)")
-	wantPhrases(t, ctl(t, p, "doctor").Stdout, "q: it was left paused", "[paused]")
+	wantPhrases(t, ctl(t, p, "doctor").Stdout, "q: learning was left paused", "[paused]")
 	ctl(t, p, "--node=Q", "resume").OK(t)
 	wantPhrases(t, ctl(t, q, "inject", file).OK(t), "10 learned from")
 	wantPhrases(t, ctl(t, p, "status", "--json").OK(t), `"paused":true`)

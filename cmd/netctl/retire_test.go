@@ -49,6 +49,8 @@ func TestANodeThatLeftIsNoProblemAndARetiredOneIsForgotten(t *testing.T) {
 	eventuallyPrints(t, first, `"lost":true,"left":true`, "members", "--json")
 	doctorSays("[lost]", true)
 	doctorSays("dead has been silent", true)
+	ctl(t, first, "--node=dead", "status").Fails(t, 1, "node dead is lost", "power")
+	ctl(t, first, "--node=stopped", "status").Fails(t, 1, "node stopped was stopped on purpose")
 
 	fleettest.Eventually(t, func() error { return lacking(ctl(t, first, "retire", "dead").Stdout, "Retired dead on 2 nodes") })
 	doctorSays("dead", false)

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"kindred/learn"
 )
 
 // The exit statuses that users' scripts rely on.
@@ -55,7 +57,7 @@ func Run(root *cobra.Command) int {
 		return exitSuccess
 	}
 	_, misuse := errors.AsType[*UsageError](err)
-	message := oneLine(err.Error())
+	message := oneLine(err.Error() + flagAdvice(err))
 	switch {
 	case !begun:
 		misuse = true
@@ -68,6 +70,18 @@ func Run(root *cobra.Command) int {
 		return exitMisuse
 	}
 	return exitFailure
+}
+
+// flagAdvice names the flag of the setting that a library's error is about.
+func flagAdvice(err error) string {
+	switch bad, ok := errors.AsType[*learn.SettingError](err); {
+	case !ok:
+		return ""
+	case bad.Want != "":
+		return ": give --" + bad.Setting + " " + bad.Want
+	default:
+		return " (see --" + bad.Setting + ")"
+	}
 }
 
 // onBegin has cmd and every command below it call f before they run.

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"kindred/learn"
 )
 
 func TestRun(t *testing.T) {
@@ -19,6 +21,8 @@ func TestRun(t *testing.T) {
 		{"verb", nil, 0, ""},
 		{"verb", errors.New("it broke\n\tbadly \x1b[2J"), 1, `prog: it broke badly \x1b[2J` + "\n"},
 		{"verb", fmt.Errorf("in a file: %w", Misuse(errors.New("no target"))), 2, "prog: in a file: no target\n"},
+		{"verb", learn.BadSetting("range", "it is empty"), 1, "prog: it is empty (see --range)\n"},
+		{"verb", &learn.SettingError{Setting: "range", Want: "x=MIN:MAX", Err: errors.New("x has none")}, 1, "prog: x has none: give --range x=MIN:MAX\n"},
 		{"verb --what", nil, 2, "prog: unknown flag: --what (see prog verb --help)\n"},
 		{"verv", nil, 2, `prog: unknown command "verv" for "prog" Did you mean this? verb (see prog --help)` + "\n"},
 	} {

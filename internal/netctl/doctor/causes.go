@@ -104,7 +104,7 @@ func folded(problems []report.Problem) (out []report.Problem) {
 		if names := nodes[shared]; len(names) < many {
 			out = append(out, p)
 		} else if names[0] == p.Node {
-			shared.Node = output.Some(names)
+			shared.Node = "each of " + output.Some(names)
 			out = append(out, shared)
 		}
 	}

@@ -81,8 +81,8 @@ func (d *Diagnosis) checkNode(s *status) {
 	// Every node reports a mismatch with the odd ones, and none knows the details.
 	d.Problems = append(d.Problems, slices.DeleteFunc(report.Problems(s), func(p report.Problem) bool { return p.Code == modelMismatch || p.Code == versionMismatch })...)
 	if s.GetPaused() {
-		d.Problems = append(d.Problems, report.Problem{Node: name, Code: paused, Cause: "it was left paused, and learns nothing",
-			Remedy: "when its sensors are sound again, run netctl resume with its name as --node"})
+		d.Problems = append(d.Problems, report.Problem{Node: name, Code: paused, Cause: "learning was left paused",
+			Remedy: "when the sensors are sound again, run netctl resume with --node NAME or --all"})
 	}
 	if r := s.GetRelearning(); r != nil {
 		d.Notes = append(d.Notes, fmt.Sprintf("%s is learning anew from its history, and has done %.0f%%", name, 100*r.GetDone()))

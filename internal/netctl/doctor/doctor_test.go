@@ -135,7 +135,7 @@ func TestAProblemOfManyNodesIsPrintedOnce(t *testing.T) {
 	for _, node := range []string{"a", "b", "c"} {
 		d.Problems = append(d.Problems, report.Problem{Node: node, Code: "broker-down", Cause: "it is down"})
 	}
-	if got, want := d.Text(), "a, b, c: it is down [broker-down]\n"; got != want {
+	if got, want := d.Text(), "each of a, b, c: it is down [broker-down]\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -146,10 +147,19 @@ func (c *Config) node(parsed settings.Parsed) (config node.Config, err error) {
 			return config, err
 		}
 	}
-	if err = config.Validate(); err == nil && c.HTTP != "" {
-		err = config.CheckAddress("--http", c.HTTP)
+	return config, cli.Misuse(cmp.Or(c.checkAddresses(config), config.Validate()))
+}
+
+func (c *Config) checkAddresses(config node.Config) error {
+	for _, flag := range []struct{ name, addr string }{{"listen", c.Listen}, {"gossip", c.Gossip}, {"http", c.HTTP}} {
+		switch err := config.CheckAddress(flag.addr); {
+		case errors.Is(err, node.ErrOpen):
+			return fmt.Errorf("--%s %w: make credentials with `netctl init` and pass them with --credentials", flag.name, err)
+		case err != nil && flag.addr != "":
+			return fmt.Errorf("--%s %w", flag.name, err)
+		}
 	}
-	return config, cli.Misuse(err)
+	return nil
 }
 
 func parsePosition(parts []string) (*overlay.Position, error) {
