@@ -93,8 +93,7 @@ func (l *learner) Predict(x []float64) learn.Prediction {
 	f := l.forecast(x)
 	p := learn.Prediction{Value: f.value, Alone: f.value, Margin: f.margin}
 	if o := l.own; l.teamed {
-		gains, _ := o.gains(&l.Tuning, o.fades(&l.Tuning, l.group.now, o.gap))
-		p.Alone = o.value(gains, x)
+		p.Alone = o.value(o.at(&l.Tuning, l.group.now, o.gap).gains, x)
 	}
 	if l.carried != nil {
 		p.Value = moments.Apply(l.carried, x)
@@ -120,10 +119,10 @@ func (l *learner) Adapt(x []float64, y float64) error {
 		l.interval.variance.value = min(l.interval.variance.value, t.NoiseRatio*o.noise)
 	}
 	if o.has(minFreedom) {
-		o.score(t, o.fades(t, g.now, o.gap), x, y, o.noise)
+		o.score(t, o.at(t, g.now, o.gap).fades, x, y, o.noise)
 	}
 	if l.teamed && g.informed() {
-		g.score(t, g.fades(t, g.now, g.gap), x, y, l.noise())
+		g.score(t, g.at(t, g.now, g.gap).fades, x, y, l.noise())
 		g.pooled.Add(g.row[:], 1)
 		g.pooled.Cap(g.memory(t))
 	}
@@ -168,8 +167,7 @@ func (l *learner) Linked(i int) bool { return l.exchange.peers.Peers[i].linked()
 
 func (l *learner) Weights() []float64 {
 	e := l.estimate()
-	gains, _ := e.gains(&l.Tuning, e.fades(&l.Tuning, l.group.now, l.gap()))
-	e.combine(gains, l.row)
+	e.combine(e.at(&l.Tuning, l.group.now, l.gap()).gains, l.row)
 	copy(l.row, l.carried)
 	return l.row[:int(l.weights)]
 }

@@ -55,6 +55,9 @@ func (w *Watch) Observe(err, noise float64) (run int) {
 	return w.run
 }
 
+// Run returns how many labels the current run has.
+func (w *Watch) Run() int { return w.run }
+
 // Inflation returns how many labels are worth one independent label. Errors in
 // real readings come in runs, and would otherwise fail every test.
 func (w *Watch) Inflation() float64 {

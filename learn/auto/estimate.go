@@ -28,12 +28,19 @@ type estimate struct {
 	belief   moments.Moments // the evidence that sets the gains, which may include neighbours'
 	row      [evidenceWidth]float64
 
-	// memo holds the last gains, which most calls ask for again. Fitting a trend clears it.
-	memo struct {
-		fades, gains perTrend
-		left         float64
-	}
+	cached outlook // most calls ask about the same time as the last; fitting a trend clears it
 }
+
+// An outlook is how an estimate's trends count at one time.
+type outlook struct {
+	now, gap     float64
+	fades, gains perTrend
+	// left is the share of the lasting weights' squared error that the trends leave, and
+	// least the share that they would leave had none faded. Each is 0 until worked out.
+	left, least float64
+}
+
+var unfaded = perTrend{1, 1, 1, 1}
 
 func newEstimate(f *fitter) estimate {
 	e := estimate{base: f.newModel(), solver: f.newSolver(), evidence: moments.New(evidenceWidth)}
@@ -47,22 +54,43 @@ func newEstimate(f *fitter) estimate {
 // fitTrend fits trend i to the residuals under base of labels that are as recent as
 // seen, and of which so many nodes each have m: equation (5).
 func (f *fitter) fitTrend(e *estimate, i int, m moments.Moments, nodes float64, base []float64, seen float64) {
-	e.memo.left = 0
+	e.cached.left, e.cached.least = 0, 0
 	if t := f.Trends[i]; f.Without != Parts[i] {
 		f.shrink(e.trend[i], m, base, t.Prior/nodes, t.Stiffness)
 		e.seen[i] = seen
 	}
 }
 
-// fades returns how much of each trend is left at time now.
-func (e *estimate) fades(t *Tuning, now, gap float64) (fades perTrend) {
+// at returns the outlook at time now. It is valid until the next call.
+func (e *estimate) at(t *Tuning, now, gap float64) *outlook {
+	o := &e.cached
 	if t.Without == Fading {
 		gap = 0
 	}
+	if o.left > 0 && o.now == now && o.gap == gap {
+		return o
+	}
+	var fades perTrend
 	for i := range fades {
 		fades[i] = fade(now-e.seen[i], gap, t.Trends[i].Life)
 	}
-	return fades
+	if o.now, o.gap = now, gap; o.left == 0 || o.fades != fades {
+		o.fades = fades
+		o.gains, o.left = e.solveGains(t, fades)
+	}
+	return o
+}
+
+// faded returns by what factor fading has raised the variance of the last outlook.
+func (e *estimate) faded(t *Tuning) float64 {
+	o := &e.cached
+	if o.fades == unfaded {
+		return 1
+	}
+	if o.least == 0 {
+		_, o.least = e.solveGains(t, unfaded)
+	}
+	return o.left / o.least
 }
 
 // fade returns what is left at some age of something that lives for so many gaps. It
@@ -71,19 +99,15 @@ func fade(age, gap, life float64) float64 {
 	if age = math.Abs(age); age <= gap+minGap || gap == 0 {
 		return 1
 	}
-	return math.Exp(max((1-age/gap)/life, -100))
-}
-
-// gains solves equation (6). It also returns the share of the lasting weights'
-// squared error that the trends leave.
-func (e *estimate) gains(t *Tuning, fades perTrend) (gains perTrend, left float64) {
-	if m := &e.memo; m.left == 0 || m.fades != fades {
-		m.fades = fades
-		m.gains, m.left = e.solveGains(t, fades)
+	const gone = 20 // lives, after which 2 parts in 10⁹ are left
+	if lives := (age/gap - 1) / life; lives < gone {
+		return math.Exp(-lives)
 	}
-	return e.memo.gains, e.memo.left
+	return 0
 }
 
+// solveGains solves equation (6). It also returns the share of the lasting weights'
+// squared error that the trends leave.
 func (e *estimate) solveGains(t *Tuning, fades perTrend) (gains perTrend, left float64) {
 	var a [evidenceWidth]perTrend // the lower triangle, with the right-hand side under it
 	var expected, odds perTrend

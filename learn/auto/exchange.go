@@ -2,6 +2,7 @@ package auto
 
 import (
 	"cmp"
+	"slices"
 
 	"kindred/learn"
 	"kindred/learn/moments"
@@ -68,9 +69,10 @@ func (x *exchange) share(out []learn.Message) {
 	mine, lag := period{x.said.head[atFrom], x.said.head[atTo]}, x.Lag*x.gap
 	for i := range out {
 		p := &x.peers.Peers[i]
-		if p.due || p.heard && x.reviewing() {
+		if b := (basis{mine, p.asked, x.own.lasting.Count()}); p.due || p.heard && x.reviewing() && b.outdates(p.basis) {
 			x.own.during(p.shared, mine, p.asked, lag)
-			p.due = false
+			p.due, p.basis = false, b
+			p.tested.Reset()
 		}
 		p.sent = findings[p.finding].verdict
 		out[i] = learn.Message{Verdict: p.sent, Phi: p.shared.Numbers(), Psi: x.out.Psi, Stats: x.out.Stats}
@@ -114,15 +116,21 @@ func (x *exchange) examine(p *peer, m *learn.Message, review bool) {
 	switch {
 	case !p.said.possible():
 		p.condemn()
-	case p.quarantine == 0 && answered && (review || p.finding == unheard):
+	case p.quarantine > 0 || !answered:
+	case p.finding == unheard || review && (p.tested.Count() == 0 || !slices.Equal(p.tested.Numbers(), m.Phi)):
 		p.finding = x.own.compare(p)
+		p.tested.Set(p.said.shared)
 	}
 }
 
-func (p *peer) condemn() { p.finding, p.quarantine = unsound, quarantineRounds }
+func (p *peer) condemn() {
+	p.finding, p.quarantine = unsound, quarantineRounds
+	p.tested.Reset()
+}
 
 // mix averages the pools with those of the neighbours. Whatever is taken in is
 // checked in every round: a sound φ does not vouch for ψ, nor one round for the next.
+// Between reviews the trends are checked only as a sum, which costs far less.
 func (x *exchange) mix(review bool) {
 	for i := range x.peers.Peers {
 		p := &x.peers.Peers[i]
@@ -131,7 +139,7 @@ func (x *exchange) mix(review bool) {
 			continue
 		}
 		slow := kin || p.source
-		if !x.credible(s.fast) || slow && !x.credible(s.slow) || kin && !x.fitPool(p) || review && !x.credibleEvidence(s.evidence) {
+		if kin && !x.fitPool(p) || review && !(x.credible(s.fast) && (!slow || x.credible(s.slow)) && x.credibleEvidence(s.evidence)) {
 			p.condemn()
 			continue
 		}
@@ -150,8 +158,12 @@ func (x *exchange) mix(review bool) {
 		}
 	}
 	x.lasting.average()
-	x.slow.average()
-	x.fast.average()
+	for _, trend := range [...]*trendPool{&x.slow, &x.fast} {
+		if trend.average(); !review && trend.size > 1 && !x.credible(trend.Moments) {
+			trend.Reset()
+			x.unreviewed = reviewRounds // which finds the neighbour at fault
+		}
+	}
 	if review {
 		x.pooled.average()
 		x.pooled.leak(reviewRounds*x.Leak, x.evidence, 1)

@@ -51,9 +51,8 @@ type forecast struct {
 func (l *learner) forecast(x []float64) forecast {
 	e, o, g, v := l.estimate(), l.own, l.group, &l.interval
 	gap := l.gap()
-	fades, whole := e.fades(&l.Tuning, g.now, gap), perTrend{1, 1, 1, 1}
-	gains, left := e.gains(&l.Tuning, fades)
-	f := forecast{value: e.value(gains, x), margin: math.NaN(), doubt: 1}
+	trends := e.at(&l.Tuning, g.now, gap)
+	f := forecast{value: e.value(trends.gains, x), margin: math.NaN(), doubt: 1}
 	noise := l.noise()
 	if noise == 0 {
 		return f
@@ -63,10 +62,7 @@ func (l *learner) forecast(x []float64) forecast {
 		rows, labels = g.lasting.Moments, g.lasting.labels()
 	}
 	distance := min(e.solver.Leverage(rows, x), maxSquare)
-	if f.doubt += distance / max(labels, 1); fades != whole {
-		_, least := e.solveGains(&l.Tuning, whole)
-		f.doubt *= left / least
-	}
+	f.doubt = (1 + distance/max(labels, 1)) * e.faded(&l.Tuning)
 	recent := v.variance.value * (1 + v.stretch) * (1 + v.stretch) * f.doubt
 
 	// The part of an error that comes in runs is taken to be common to the group, and to
@@ -79,7 +75,7 @@ func (l *learner) forecast(x []float64) forecast {
 		}
 		aged = l.Wander * (1.02 - 1/inflation) * math.Log1p(age/span)
 	}
-	lasting := noise * (left + distance*(1/max(labels, 1)+(inflation-1)/max(rows.Count(), 1)+aged/l.weights))
+	lasting := noise * (trends.left + distance*(1/max(labels, 1)+(inflation-1)/max(rows.Count(), 1)+aged/l.weights))
 
 	fresh := fade(g.now-o.last, gap, intervalLabels) * v.variance.count / (v.variance.count + 1)
 	const normal = 1.96

@@ -46,6 +46,8 @@ type peer struct {
 	heard  bool            // asked is known
 	shared moments.Moments // this node's labels of that period
 	due    bool            // shared is yet to be worked out
+	basis  basis           // from which it last was
+	tested moments.Moments // its labels at the last comparison; none if this node's have changed since
 
 	then  []float64 // its fit to its labels of this node's period
 	shift []float64 // how much higher this node's features were than its, in that period
@@ -58,7 +60,21 @@ type peer struct {
 }
 
 func newPeer(f *fitter) peer {
-	return peer{shared: f.newMoments(), then: f.newModel(), shift: f.newModel(), vote: f.newModel()}
+	return peer{shared: f.newMoments(), tested: f.newMoments(), then: f.newModel(), shift: f.newModel(), vote: f.newModel()}
+}
+
+// A basis is what decides which of a node's labels it tells a neighbour.
+type basis struct {
+	mine, theirs period
+	labels       float64
+}
+
+// outdates reports whether b differs from an earlier basis by over a hundredth. Less
+// than that hardly moves the link test, which is most of the cost of a round.
+func (b basis) outdates(old basis) bool {
+	const share = 0.01
+	moved := max(math.Abs(b.mine.from-old.mine.from), math.Abs(b.mine.to-old.mine.to), math.Abs(b.theirs.from-old.theirs.from), math.Abs(b.theirs.to-old.theirs.to))
+	return moved > share*min(b.mine.length(), b.theirs.length()) || math.Abs(b.labels-old.labels) > share*old.labels
 }
 
 func (p *peer) linked() bool { return min(p.sent, p.theirs) == learn.Same }

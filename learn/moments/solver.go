@@ -84,18 +84,16 @@ func (s *Solver) factorise(m Moments, ridge float64, centred bool) bool {
 	means, cov := m.parts()
 	start := 0
 	for i, mean := range means {
-		line, row := s.line[:i+1], s.factor[start:start+i+1]
-		copy(line, cov[start:])
-		if !centred {
-			for j := range line {
-				line[j] += mean * means[j]
-			}
+		line, row, products := s.line[:i+1], s.factor[start:][:i+1], cov[start:][:i+1]
+		offset := mean // turns covariances into mean products
+		if centred {
+			offset = 0
 		}
-		variance := line[i]
+		variance := products[i] + offset*mean
 		pivot := variance * (1 + ridge)
 		above := s.factor
 		for j := range i {
-			sum := line[j]
+			sum := products[j] + offset*means[j]
 			for k, l := range above[:j] {
 				sum -= l * line[k]
 			}
