@@ -111,6 +111,16 @@ type ChangeDetector interface {
 	LastChange() (at Time, size float64)
 }
 
+// A Stepper is a learner whose Adapt can take too long for a driver that has calls to
+// answer. Adapt is the same as Queue followed by Step until that returns false.
+type Stepper interface {
+	// Queue takes a labelled sample, and leaves any long work on it to Step.
+	Queue(x []float64, y float64)
+	// Step does a few milliseconds of that work at most, and returns false if there
+	// was none. Any call may come between two steps, and sees what is learned so far.
+	Step() bool
+}
+
 // Errors that Adapt and Combine wrap, adding the cause and the remedy.
 var (
 	// ErrDiverged means that the estimate ran away and was started again.

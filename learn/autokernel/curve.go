@@ -134,11 +134,9 @@ func (c *curve) unused() (features []int) {
 func (c *curve) forget() { c.terms, c.coefs = c.terms[:0], c.coefs[:0] }
 
 func (c *curve) set(to *curve) {
-	c.terms, c.coefs = append(reserve(c.terms[:0], budget), to.terms...), append(reserve(c.coefs[:0], budget), to.coefs...)
+	c.terms, c.coefs = refill(c.terms, to.terms, budget), refill(c.coefs, to.coefs, budget)
+	c.frames, c.low, c.high = refill(c.frames, to.frames, 0), refill(c.low, to.low, 0), refill(c.high, to.high, 0)
 	c.count, c.noise, c.narrowing = to.count, to.noise, to.narrowing
-	copy(c.frames, to.frames)
-	copy(c.low, to.low)
-	copy(c.high, to.high)
 }
 
 // A curve travels as its size, count and noise, then its coefficients, the codes

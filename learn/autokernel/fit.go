@@ -27,7 +27,7 @@ const (
 )
 
 // A fit keeps a curve up to date with the samples of a window. Recursive least
-// squares takes in each one, and ever more rarely refit chooses the terms anew.
+// squares takes in each one, and ever more rarely a refit chooses the terms anew.
 type fit struct {
 	curve
 	ridges  []float64 // for each term, the noise over its coefficient's prior variance
@@ -40,35 +40,26 @@ type fit struct {
 	due  int // samples until the next refit
 	turn int // counts refits, to vary the search for terms
 
-	z, gain []float64 // scratch
+	z, gain [budget]float64 // scratch
 }
 
 // maxSeen is where nothing about a fit depends on its age any more.
 const maxSeen = 4 * maxRefitGap
 
-func newFit(features int) *fit { return &fit{curve: newCurve(features), due: firstFit} }
+func newFit(features int) fit { return fit{curve: newCurve(features), due: firstFit} }
 
-// reserve takes at once all the memory that the fit can come to need.
-func (f *fit) reserve() {
-	f.terms, f.inverse = reserve(f.terms, budget), reserve(f.inverse, triangle(budget))
-	for _, s := range []*[]float64{&f.coefs, &f.ridges, &f.z, &f.gain} {
-		*s = reserve(*s, budget)
-	}
+// set makes f a copy of another fit, with all the memory that it can come to need.
+func (f *fit) set(to *fit) {
+	f.curve.set(&to.curve)
+	f.ridges, f.inverse = refill(f.ridges, to.ridges, budget), refill(f.inverse, to.inverse, triangle(budget))
+	f.freedom, f.spread, f.seen, f.gap, f.due, f.turn = to.freedom, to.spread, to.seen, to.gap, to.due, to.turn
 }
 
-// restart fits the window's latest samples from nothing. Each refit builds on the
-// terms of the last, so it takes two.
-func (f *fit) restart(frames []frame, w *window, samples int) {
+// restart forgets all but the frames, so that a refit fits so many latest samples from nothing.
+func (f *fit) restart(samples int) {
 	f.forget()
-	copy(f.frames, frames)
-	f.ridges, f.inverse = f.ridges[:0], f.inverse[:0]
 	f.seen, f.gap, f.due, f.turn = samples, minRefitGap, minRefitGap, 0
-	f.refit(w)
-	f.refit(w)
 }
-
-// span is how many of the window's samples are the fit's.
-func (f *fit) span(w *window) int { return min(f.seen, w.size()) }
 
 // weight is the robust loss. It discounts an error that is both far beyond the noise and large for the
 // target. The second condition spares the informative errors of a model that is
@@ -80,18 +71,6 @@ func (f *fit) weight(err, leverage float64) float64 {
 	}
 	ratio := gate / (err * err)
 	return ratio * ratio
-}
-
-// advance counts the sample that was just added to the window, and refits if that is due.
-func (f *fit) advance(w *window) (refitted bool) {
-	f.seen = min(f.seen+1, maxSeen)
-	if f.due--; f.due > 0 {
-		return false
-	}
-	f.refit(w)
-	f.gap = max(min(2*f.gap, f.seen/4), minRefitGap)
-	f.due = f.gap
-	return true
 }
 
 // hasten brings the next refit forward, but not so far that refits, whose cost
@@ -108,12 +87,12 @@ func (f *fit) update(at *point, y float64) float64 {
 		}
 	}
 	factors := at.in(f.frames)
-	f.z, f.gain = zeros(f.z, len(f.terms)), zeros(f.gain, len(f.terms))
+	z, gain := f.z[:len(f.terms)], f.gain[:len(f.terms)]
 	for i := range f.terms {
-		f.z[i] = f.terms[i].value(factors)
+		z[i] = f.terms[i].value(factors)
 	}
-	f.inverse.mulVecTo(f.gain, f.z)
-	err, leverage := y-floats.Dot(f.coefs, f.z), floats.Dot(f.gain, f.z)
+	f.inverse.mulVecTo(gain, z)
+	err, leverage := y-floats.Dot(f.coefs, z), floats.Dot(gain, z)
 	if !(leverage >= 0) { // rounding has spoilt the inverse
 		f.hasten()
 		return 0
@@ -124,8 +103,8 @@ func (f *fit) update(at *point, y float64) float64 {
 		return studentised
 	}
 	step := weight / (1 + weight*leverage)
-	floats.AddScaled(f.coefs, step*err, f.gain)
-	f.inverse.addOuter(-step, f.gain)
+	floats.AddScaled(f.coefs, step*err, gain)
+	f.inverse.addOuter(-step, gain)
 	f.count += weight
 	f.noise = max(f.noise+(step*err*err-weight*f.noise)/f.count, minNoise)
 	f.extend(at.u, y)

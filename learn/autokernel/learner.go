@@ -14,6 +14,7 @@ package autokernel
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"kindred/learn"
@@ -23,8 +24,7 @@ import (
 // Algorithm is the non-linear estimator that needs no tuning.
 var Algorithm = learn.Algorithm{
 	Name:        "auto-kernel",
-	Summary:     "non-linear estimator that picks its own kernels and links; needs only --range",
-	Params:      auto.Algorithm.Params,
+	Summary:     "non-linear estimator that picks its own kernels and links; needs only the features' ranges",
 	NeedsRanges: true,
 	New:         func(c learn.Config) (learn.Learner, error) { return newLearner(c), nil },
 	Version:     1,
@@ -53,6 +53,7 @@ type learner struct {
 	own        own
 	neighbours neighbours
 	share      share
+	backlog    []label // those that came while the own curve was being refitted
 
 	drift      linear  // has no neighbours
 	driftNoise float64 // the own curve's when the drift began
@@ -63,6 +64,12 @@ type learner struct {
 	packed     []float64
 	checked    learn.Message
 	in         []*learn.Message
+}
+
+type label struct {
+	at learn.Time
+	x  []float64
+	y  float64
 }
 
 func newLearner(c learn.Config) *learner {
@@ -188,38 +195,71 @@ func (l *learner) Predict(x []float64) learn.Prediction {
 }
 
 func (l *learner) Adapt(x []float64, y float64) error {
+	for l.Queue(x, y); l.Step(); {
+	}
+	return nil
+}
+
+func (l *learner) Queue(x []float64, y float64) {
 	if !l.locate(x) || !(math.Abs(y) <= maxReading) {
-		return nil
+		return
 	}
 	if !l.timed {
 		l.setTime(l.lastLabel.Add(time.Second))
 	}
-	l.lastLabel = l.now
-	var err error
+	if l.lastLabel = l.now; l.own.busy() || len(l.backlog) > 0 {
+		l.backlog = append(l.backlog, label{l.now, slices.Clone(x), y})
+		return
+	}
+	l.learn(x, y)
+}
+
+func (l *learner) Step() bool {
+	switch {
+	case l.own.busy():
+		if refitted, changed := l.own.step(); refitted {
+			l.adoptRefit(changed)
+		}
+	case moved(float64(l.own.fit.seen), l.neighbours.reviewed):
+		l.neighbours.review(&l.own)
+	case len(l.backlog) > 0:
+		next := l.backlog[0]
+		l.backlog = l.backlog[1:]
+		defer l.setTime(l.now)
+		l.setTime(next.at)
+		l.locate(next.x)
+		l.learn(next.x, next.y)
+	default:
+		return false
+	}
+	return true
+}
+
+// learn takes in the label at l.here, which is x.
+func (l *learner) learn(x []float64, y float64) {
 	if e := l.estimate(); !math.IsNaN(e.own) {
 		l.share.observe(e, x, y, l.vote(&l.share.oldCurve, e.line).value, &l.own)
-		err = l.drift.Adapt(x, y-e.curve)
+		_ = l.drift.Adapt(x, y-e.curve) // auto has no errors
 		l.own.fit.narrow(e.line.Margin)
 	}
-	refitted, changed := l.own.learn(&l.here, y, l.now)
-	err = cmp.Or(err, l.line.Adapt(x, y))
+	l.own.learn(&l.here, y, l.now)
+	_ = l.line.Adapt(x, y)
+}
+
+// adoptRefit brings the other parts up to date with a curve that has new terms.
+func (l *learner) adoptRefit(changed bool) {
+	f := &l.own.fit
 	if changed {
-		l.share.recent, l.share.neighbours = gain{}, gain{}
+		l.share.recent, l.share.neighbours, l.neighbours.reviewed = gain{}, gain{}, 0
 	}
-	if refitted {
-		l.line.SetTime(learn.Latest) // where only the lasting weights are left
-		l.share.freeze(&l.own.fit.curve, l.line.Weights())
-		l.line.SetTime(l.now)
-		// The errors of a young curve say nothing about those of a far better one.
-		const better = 4
-		if l.driftNoise = max(l.driftNoise, l.own.fit.noise); changed || l.driftNoise > better*l.own.fit.noise && l.own.fit.seen < testRows {
-			l.restartDrift()
-		}
+	l.line.SetTime(learn.Latest) // where only the lasting weights are left
+	l.share.freeze(&f.curve, l.line.Weights())
+	l.line.SetTime(l.now)
+	// The errors of a young curve say nothing about those of a far better one.
+	const better = 4
+	if l.driftNoise = max(l.driftNoise, f.noise); changed || l.driftNoise > better*f.noise && f.seen < testRows {
+		l.restartDrift()
 	}
-	if changed || moved(float64(l.own.fit.seen), l.neighbours.reviewed) {
-		l.neighbours.review(&l.own)
-	}
-	return err
 }
 
 func (l *learner) Weights() []float64 { return nil }
@@ -254,6 +294,9 @@ func (l *learner) Report() learn.Report {
 }
 
 func (l *learner) Persist(s *learn.State) {
+	for len(l.backlog) > 0 {
+		l.Step()
+	}
 	l.line.Persist(s)
 	l.drift.Persist(s)
 	s.Float(&l.driftNoise)

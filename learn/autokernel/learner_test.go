@@ -327,6 +327,37 @@ func TestARestoredLearnerCarriesOnWithItsArchive(t *testing.T) {
 	}
 }
 
+// A driver may predict, save and queue more labels in the middle of a refit.
+func TestStepsLearnTheSameAsAdapt(t *testing.T) {
+	f := newFleet(t, 1, 2)
+	whole, stepped := f.Learner(0), newFleet(t, 1, 2).Learner(0).(*learner)
+	stepped.SetTime(0)
+	var interrupted int
+	for i := range 700 {
+		x, now := f.draw(), learn.Time(i)*learn.Time(time.Hour)
+		y := []law{wave, trough}[i/500](x) + deviation*f.rng.NormFloat64()
+		whole.(learn.Timed).SetTime(now)
+		must(t, whole.Adapt(x, y))
+		stepped.SetTime(now)
+		stepped.Queue(x, y)
+		for range 5 {
+			stepped.Step()
+			stepped.Predict(f.draw())
+		}
+		if stepped.own.refit != nil && (len(stepped.backlog) == 0 || i%7 == 0) {
+			restored, err := model(2).Restore(Algorithm.Version, learn.Save(stepped))
+			must(t, err)
+			stepped = restored.(*learner)
+			interrupted++
+		}
+	}
+	for stepped.Step() {
+	}
+	if !slices.Equal(learn.Save(whole), learn.Save(stepped)) || interrupted == 0 || stepped.Report().ChangeSize == 0 {
+		t.Errorf("after %d refits were interrupted: %+v, and by Adapt %+v", interrupted, stepped.Report(), whole.Report())
+	}
+}
+
 // rough has more detail than the budget of terms can hold.
 func rough(x []float64) float64 {
 	var sum float64
@@ -382,6 +413,9 @@ func BenchmarkNode(b *testing.B) {
 		l.Share(out)
 		_ = l.Combine(in) // they are sound
 	})
-	measure("refit", func() { l.own.fit.refit(&l.own.window) })
+	measure("refit", func() {
+		for l.own.fit.due = 0; l.Step(); {
+		}
+	})
 	measure("sample", func() { f.teach(l, 1, rough) })
 }

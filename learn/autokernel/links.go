@@ -85,11 +85,11 @@ func (n *neighbours) review(o *own) {
 	if held && o.fit.fitted() {
 		for age := range min(o.fit.seen, testRows) {
 			u, y := o.window.at(age)
-			n.try(o.fit, u, y)
+			n.try(&o.fit, u, y)
 		}
 	}
 	for p := range n.holders {
-		p.finding = p.judge(o.fit)
+		p.finding = p.judge(&o.fit)
 	}
 }
 

@@ -18,5 +18,8 @@ func zeros[S ~[]E, E any](s S, n int) S {
 	return s
 }
 
+// refill returns a copy of from in the memory of s, with room for n elements.
+func refill[S ~[]E, E any](s, from S, n int) S { return append(reserve(s[:0], n), from...) }
+
 // reserve returns s with room for n elements in all.
 func reserve[S ~[]E, E any](s S, n int) S { return slices.Grow(s, max(n-len(s), 0)) }

@@ -14,10 +14,14 @@ import (
 // It finds a change of law as package auto does. While errors stay large, a curve is
 // now and then fitted to that run alone, and replaces the old one if it is clearly better.
 type own struct {
-	window     window
-	fit, trial *fit // trial is scratch
-	watch      auto.Watch
-	at         point // scratch
+	window window
+	fit    fit
+	watch  auto.Watch
+	at     point // scratch
+
+	// The refit in progress is not saved, since the rest says that it is due.
+	refit   *refit
+	repeats int // how many times it is to be done again
 
 	// Of the current run of large errors:
 	began        learn.Time
@@ -29,35 +33,69 @@ type own struct {
 }
 
 func newOwn(features int) own {
-	return own{window: window{width: features + 1}, fit: newFit(features), trial: newFit(features), at: newPoint(features)}
+	return own{window: window{width: features + 1}, fit: newFit(features), at: newPoint(features)}
 }
 
-// learn takes in a sample, and reports whether the terms were chosen anew, and
-// whether that was because the law has changed.
-func (o *own) learn(at *point, y float64, now learn.Time) (refitted, changed bool) {
-	o.window.add(at.u, y, o.fit.seen >= recentRows)
-	if o.fit.fitted() {
-		noise := o.fit.noise
-		err := o.fit.update(at, y)
-		run := o.watch.Observe(err, noise)
-		if run <= 1 {
+// learn takes in a sample. The own must not be busy.
+func (o *own) learn(at *point, y float64, now learn.Time) {
+	f := &o.fit
+	o.window.add(at.u, y, f.seen >= recentRows)
+	if f.fitted() {
+		noise := f.noise
+		err := f.update(at, y)
+		if o.watch.Observe(err, noise) <= 1 {
 			o.began, o.sum, o.squares, o.tried = now, 0, 0, 0
 		}
 		o.sum, o.squares = o.sum+err, o.squares+err*err
-		if run >= max(2*firstFit, o.tried+o.tried/4) && run <= min(o.fit.seen/2, recentRows) && o.try(run) {
-			return true, true
-		}
 	}
-	return o.fit.advance(&o.window), false
+	f.seen, f.due = min(f.seen+1, maxSeen), max(f.due-1, 0)
 }
 
-// try fits a curve to the latest samples, and adopts it if their law is new.
-func (o *own) try(run int) bool {
-	o.tried = run
-	old, fresh, n := o.fit, o.trial, float64(run)
-	fresh.restart(old.frames, &o.window, run)
+// busy reports whether a refit is due, or in progress.
+func (o *own) busy() bool { return o.fit.due == 0 || o.trialDue() }
+
+// trialDue reports whether a curve is to be fitted to the run alone.
+func (o *own) trialDue() bool {
+	run := o.watch.Run()
+	return run >= max(2*firstFit, o.tried+o.tried/4) && 2*run < o.fit.seen
+}
+
+// step does a little of a busy own's work. It reports whether the fit has new terms,
+// and whether that is because the law has changed.
+func (o *own) step() (refitted, changed bool) {
+	trial, r := o.trialDue(), o.refit
+	if r == nil {
+		r = beginRefit(&o.fit, &o.window)
+		if o.refit = r; trial {
+			r.restart(o.watch.Run())
+			o.repeats = 1 // as each refit builds on the terms of the last
+		}
+	}
+	if !r.step() {
+		return false, false
+	}
+	if o.repeats > 0 {
+		o.repeats--
+		return false, false
+	}
+	o.refit = nil
+	defer r.release()
+	if trial {
+		changed = o.try(&r.fit)
+		return changed, changed
+	}
+	r.gap = max(min(2*r.gap, r.seen/4), minRefitGap)
+	r.due = r.gap
+	o.fit.set(&r.fit)
+	return true, false
+}
+
+// try adopts a fit to the run if its law is new.
+func (o *own) try(fresh *fit) bool {
+	o.tried = fresh.seen
+	old, n := &o.fit, float64(fresh.seen)
 	var squares float64
-	for age := range run {
+	for age := range fresh.seen {
 		u, y := o.window.at(age)
 		o.at.moveTo(u)
 		squares += math.Pow(y-fresh.value(&o.at), 2)
@@ -75,8 +113,8 @@ func (o *own) try(run int) bool {
 	if spare <= 0 || gain < noise || !o.watch.Changed(fresh.freedom, gain, noise) {
 		return false
 	}
-	o.fit, o.trial, o.watch = fresh, old, auto.Watch{}
-	o.changed, o.changeSize = o.began, math.Copysign(math.Sqrt(gain), o.sum)
+	o.fit.set(fresh)
+	o.watch, o.changed, o.changeSize = auto.Watch{}, o.began, math.Copysign(math.Sqrt(gain), o.sum)
 	o.window.clearArchive()
 	return true
 }
@@ -91,7 +129,7 @@ func (f *fit) twoClasses(other *fit) bool {
 
 func (o *own) persist(s *learn.State) {
 	o.window.persist(s)
-	o.persistFit(s, o.fit)
+	o.persistFit(s, &o.fit)
 	o.watch.Persist(s)
 	s.Time(&o.began)
 	s.Time(&o.changed)

@@ -74,7 +74,9 @@ func TestARunOfOneClassIsNoChangeOfLaw(t *testing.T) {
 	o, at, rng := newOwn(1), newPoint(1), rand.New(rand.NewPCG(1, 2))
 	teach := func(u float64) {
 		at.moveTo([]float64{u})
-		o.learn(&at, math.Copysign(1, u), 0)
+		for o.learn(&at, math.Copysign(1, u), 0); o.busy(); {
+			o.step()
+		}
 	}
 	for range 300 {
 		teach(2*rng.Float64() - 1)
@@ -87,8 +89,11 @@ func TestARunOfOneClassIsNoChangeOfLaw(t *testing.T) {
 	for i := range run {
 		o.watch.Observe(err*float64(1-i%2*2), 1e-4)
 	}
-	if o.try(run) {
-		t.Fatal("a constant took over")
+	for o.tried = 0; o.busy(); {
+		o.step()
+	}
+	if o.tried != run || o.changeSize != 0 {
+		t.Fatalf("a trial on %d labels found a change of %g", o.tried, o.changeSize)
 	}
 }
 

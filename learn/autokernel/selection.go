@@ -51,13 +51,6 @@ func newSelection() selection {
 	}
 }
 
-func (s *selection) begin(f *fit) {
-	s.pool = s.pool[:0]
-	for i, t := range f.terms {
-		s.pool = append(s.pool, candidate{term: t, ridge: f.ridges[i], active: true})
-	}
-}
-
 func (s *selection) add(newcomer candidate) {
 	if !slices.ContainsFunc(s.pool, func(c candidate) bool { return c.term == newcomer.term }) {
 		s.pool = append(s.pool, newcomer)
@@ -100,92 +93,83 @@ func (s *selection) deactivate(i int) {
 	s.size--
 }
 
-// choose replaces the fit's terms, given the table of plain cross products.
-func (s *selection) choose(f *fit) {
-	s.start(f)
-	limit := min(budget, int(f.count*termsPerSample)+1)
-	s.measure(f)
-	s.simplify(f.noise, limit)
-	for range 2 { // tuned ridges can make other terms worth having
-		s.measure(f)
-		s.grow(f, limit)
-		s.trim(f.noise, limit)
-		s.tune(f.noise)
-	}
-	s.measure(f)
-	s.export(f)
-}
+// limit returns the most terms that the fit may have.
+func (f *fit) limit() int { return min(budget, int(f.count*termsPerSample)+1) }
 
-// start sweeps the terms that the fit already has.
-func (s *selection) start(f *fit) {
-	target := len(s.pool)
-	s.column, s.size = s.column[:target+1], 0
-	s.floor = max(*s.table.at(target, target)*resolution/f.count, minNoise)
-	feature := math.Log(float64(len(f.frames)))
-	for i := range s.pool {
-		c := &s.pool[i]
-		c.energy, c.penalty = *s.table.at(i, i), penaltyShare*c.term.penalty(feature)
+// start sweeps the terms that the fit already has, in the table of plain cross products.
+func (r *refit) start() {
+	target := len(r.pool)
+	r.column, r.size = r.column[:target+1], 0
+	r.floor = max(*r.table.at(target, target)*resolution/r.count, minNoise)
+	feature := math.Log(float64(len(r.frames)))
+	for i := range r.pool {
+		c := &r.pool[i]
+		c.energy, c.penalty = *r.table.at(i, i), penaltyShare*c.term.penalty(feature)
 	}
-	for i := range s.pool {
-		c := &s.pool[i]
+	for i := range r.pool {
+		c := &r.pool[i]
 		if c.active = c.active && c.energy > 0; c.active {
-			s.activate(i, max(c.ridge, minRidge*c.energy))
+			r.activate(i, max(c.ridge, minRidge*c.energy))
 		}
 	}
+	r.measure()
 }
 
 // simplify lets the simpler forms in all together, and then trims. One at a time they
 // would add nothing to the intricate terms that stand in for them, which are as
 // good among the samples and wild where those are few.
-func (s *selection) simplify(noise float64, limit int) {
-	for i, c := range s.pool {
+func (r *refit) simplify() {
+	for i, c := range r.pool {
 		if c.simpler && c.energy > 0 {
-			s.activate(i, simplerRidge*c.energy)
+			r.activate(i, simplerRidge*c.energy)
 		}
 	}
-	s.trim(noise, limit)
+	r.trim()
+	r.measure()
 }
 
 // grow adds terms, the best first. Past the limit, each replaces the worst.
-func (s *selection) grow(f *fit, limit int) {
-	for range len(s.pool) {
-		best, merit, ridge := s.extreme(false, f.noise)
+func (r *refit) grow() {
+	for range len(r.pool) {
+		best, merit, ridge := r.extreme(false, r.noise)
 		if merit <= 0 {
 			return
 		}
-		if s.activate(best, ridge); s.size > limit {
-			worst, _, _ := s.extreme(true, f.noise)
-			if s.deactivate(worst); worst == best {
+		if r.activate(best, ridge); r.size > r.limit() {
+			worst, _, _ := r.extreme(true, r.noise)
+			if r.deactivate(worst); worst == best {
 				return
 			}
 		}
-		s.measure(f)
+		r.measure()
 	}
 }
 
 // trim removes the terms that others have made needless.
-func (s *selection) trim(noise float64, limit int) {
-	for s.size > 1 {
-		worst, merit, _ := s.extreme(true, noise)
-		if merit > 0 && s.size <= limit {
+func (r *refit) trim() {
+	for r.size > 1 {
+		worst, merit, _ := r.extreme(true, r.noise)
+		if merit > 0 && r.size <= r.limit() {
 			return
 		}
-		s.deactivate(worst)
+		r.deactivate(worst)
 	}
 }
 
-// tune gives each term its best ridge.
-func (s *selection) tune(noise float64) {
-	for i := 1; i < len(s.pool); i++ {
-		c := &s.pool[i]
+// tune trims, and gives each term that is left its best ridge.
+func (r *refit) tune() {
+	r.trim()
+	for i := 1; i < len(r.pool); i++ {
+		c := &r.pool[i]
 		if !c.active {
 			continue
 		}
-		if merit, ridge := s.merit(i, noise); merit > 0 && (ridge > ridgeSlack*c.ridge || c.ridge > ridgeSlack*ridge) {
-			s.deactivate(i)
-			s.activate(i, ridge)
+		if merit, ridge := r.merit(i, r.noise); merit > 0 && (ridge > ridgeSlack*c.ridge || c.ridge > ridgeSlack*ridge) {
+			r.deactivate(i)
+			r.activate(i, ridge)
 		}
 	}
+	r.measure()
 }
 
 // extreme returns the active term of least merit, or the inactive one of most.
@@ -203,34 +187,36 @@ func (s *selection) extreme(active bool, noise float64) (index int, merit, ridge
 }
 
 // measure sets the fit's noise and freedom from the table.
-func (s *selection) measure(f *fit) {
-	target := len(s.pool)
-	residual := *s.table.at(target, target)
-	f.freedom = 0
-	for i, c := range s.pool {
+func (r *refit) measure() {
+	target := len(r.pool)
+	residual := *r.table.at(target, target)
+	r.freedom = 0
+	for i, c := range r.pool {
 		if c.active {
-			coef := *s.table.at(target, i)
+			coef := *r.table.at(target, i)
 			residual -= c.ridge * coef * coef
-			f.freedom += 1 + c.ridge**s.table.at(i, i)
+			r.freedom += 1 + c.ridge**r.table.at(i, i)
 		}
 	}
 	// A term that was picked for fitting well takes up about twice the noise of
 	// one that was given.
-	f.noise = max(residual/max(f.count-2*f.freedom, 1), s.floor)
+	r.noise = max(residual/max(r.count-2*r.freedom, 1), r.floor)
 }
 
-func (s *selection) export(f *fit) {
-	f.terms, f.coefs, f.ridges, f.inverse = f.terms[:0], f.coefs[:0], f.ridges[:0], f.inverse[:0]
-	for i, c := range s.pool {
+// export gives the fit the active terms.
+func (r *refit) export() {
+	r.terms, r.coefs, r.ridges, r.inverse = r.terms[:0], r.coefs[:0], r.ridges[:0], r.inverse[:0]
+	for i, c := range r.pool {
 		if !c.active {
 			continue
 		}
-		f.terms, f.ridges = append(f.terms, c.term), append(f.ridges, c.ridge)
-		f.coefs = append(f.coefs, *s.table.at(len(s.pool), i))
-		for j, v := range s.table.row(i) {
-			if s.pool[j].active {
-				f.inverse = append(f.inverse, -v)
+		r.terms, r.ridges = append(r.terms, c.term), append(r.ridges, c.ridge)
+		r.coefs = append(r.coefs, *r.table.at(len(r.pool), i))
+		for j, v := range r.table.row(i) {
+			if r.pool[j].active {
+				r.inverse = append(r.inverse, -v)
 			}
 		}
 	}
+	r.coefs[0] += r.median
 }

@@ -28,11 +28,11 @@ func (l version0) Persist(s *learn.State) {
 		return g
 	}
 	l.line = auto.Released(l.config, s).(linear)
-	own, borrowed := l.own.fit, &l.neighbours.borrowed
+	own, rival, borrowed := &l.own.fit, newFit(l.config.Features), &l.neighbours.borrowed
 	l.own.window.persist(s)
 	skip(5) // the tests for a change and for a stuck target
 	l.own.persistFit(s, own)
-	l.own.persistFit(s, l.own.trial)
+	l.own.persistFit(s, &rival)
 	borrowed.persist(s)
 	s.Bool(&borrowed.favours)
 	skip(2 + 10) // the neighbours' gain, and the share without them
