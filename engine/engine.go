@@ -157,7 +157,8 @@ type Origin struct {
 // their labels. It keeps r.Columns, and not r.Values. What takes long is left for
 // [Engine.Work].
 func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
-	r.Time = e.clock.place(r.Time, o, e.history.Latest(), e.live())
+	previous := e.history.Latest()
+	r.Time = e.clock.place(r.Time, o, previous, e.live())
 	change := e.history.Put(r)
 	if change == intake.Unchanged {
 		return change
@@ -168,7 +169,7 @@ func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 		w.Take(r, o.Live)
 	}
 	for _, m := range e.models {
-		m.take(r, o, change)
+		m.take(r, o, change, previous)
 	}
 	return change
 }
@@ -207,14 +208,11 @@ func (e *Engine) Flush() {
 	}
 }
 
-// Work does a few milliseconds of the learning that is outstanding, and reports
+// Work does a small step of the learning that is outstanding, and reports
 // whether more is. Meanwhile the models as they were go on estimating.
 func (e *Engine) Work() (busy bool) {
-	for _, m := range e.models {
-		if m.busy() {
-			m.work()
-			break
-		}
+	if i := slices.IndexFunc(e.models, (*Model).busy); i >= 0 {
+		e.models[i].work()
 	}
 	return e.Busy()
 }

@@ -61,15 +61,18 @@ func (r *rows) start(m *Model) {
 	r.standIn()
 }
 
-// take joins a reading, whose values for the model are given, if it is the newest
-// or says that it is. An older one is only counted.
-func (r *rows) take(reading intake.Reading, values []float64, o Origin, change intake.Change) {
-	if o.Live || reading.Time > r.latest || reading.Time == r.latest && r.joiner.Open() {
+// take joins a reading if it is the newest, or says that it is. An older one is only
+// counted, and one that [Model.catchUp] has yet to reach is left to that.
+func (r *rows) take(reading intake.Reading, o Origin, change intake.Change) {
+	m := r.model
+	switch {
+	case m.unseen != learn.Latest && reading.Time > r.latest:
+	case o.Live || reading.Time > r.latest || reading.Time == r.latest && r.joiner.Open():
 		r.latest, r.live = max(r.latest, reading.Time), o.Live
 		if !r.postpone(reading, o) {
 			r.join(reading, o)
 		}
-	} else if change == intake.Added && !intake.Present(values[0]) && slices.ContainsFunc(values, intake.Present) {
+	case change == intake.Added && slices.ContainsFunc(m.picker.Pick(reading), intake.Present):
 		r.count(r.joiner.Peek(reading))
 	}
 }
@@ -87,7 +90,7 @@ func (r *rows) count(row intake.Row) {
 	if row.StandIns != nil {
 		row.Flaw = screen.Missing
 	}
-	if math.IsNaN(row.Y) {
+	if math.IsNaN(row.Y) && !r.model.inBase(row.Time) {
 		*r.counts.of(row.Flaw, &r.counts.Unlabelled)++
 	}
 }
@@ -108,31 +111,6 @@ func (r *rows) row(row intake.Row) {
 	r.followRuns(row.Time, estimate.LabelFlaw)
 	r.activity.row(flaw, e.clock.elapsed)
 	e.estimates = append(e.estimates, estimate)
-}
-
-// catchUp joins the readings that the history has had without this pass, and
-// returns the columns of which there were none.
-func (r *rows) catchUp() (absent []string) {
-	m, columns := r.model, r.model.Columns()
-	present := make([]bool, len(columns))
-	r.silent = true
-	for reading := range m.engine.history.After(r.latest) {
-		for i, v := range m.picker.Pick(reading) {
-			if present[i] = present[i] || intake.Present(v); i == 0 && intake.Present(v) {
-				m.lastLabel = max(m.lastLabel, reading.Time)
-			}
-		}
-		r.latest = reading.Time
-		r.joiner.Add(reading, r.emit)
-	}
-	r.flush()
-	r.silent = false
-	for i, name := range columns {
-		if !present[i] {
-			absent = append(absent, name)
-		}
-	}
-	return absent
 }
 
 // Persist implements [learn.Persister].
@@ -157,8 +135,7 @@ func (m *Model) estimate(row intake.Row) Estimate {
 	if row.X == nil {
 		return e
 	}
-	m.fit.setTime(row.Time)
-	p := m.fit.learner.Predict(row.X)
+	p := m.fit.predict(row.Time, row.X)
 	p, e.StoodIn = m.widen(p, row)
 	e.Suspect = max(row.Flaw, features) != screen.Sound
 	if e.Uninformed = m.fit.counts.Samples == 0 && p.Value == 0; e.Uninformed {

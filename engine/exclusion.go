@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"iter"
 	"slices"
+	"sort"
 
+	"kindred/intake"
 	"kindred/learn"
 )
 
@@ -12,19 +15,41 @@ type Span struct {
 	Until learn.Time `json:"until"`
 }
 
+// noSpan contains no time.
+var noSpan = Span{learn.Latest, learn.Earliest}
+
+func (s Span) contains(t learn.Time) bool { return s.Since <= t && t <= s.Until }
+
 // spans do not overlap, and are in order.
 type spans []Span
 
-func (s spans) contain(t learn.Time) bool {
-	for _, span := range slices.Backward(s) {
-		if span.Since <= t {
-			return t <= span.Until
-		}
-	}
-	return false
+// after returns those that end after time t.
+func (s spans) after(t learn.Time) spans {
+	return s[sort.Search(len(s), func(i int) bool { return s[i].Until > t }):]
 }
 
-func (s spans) last() Span { return s[len(s)-1] }
+func (s spans) contain(t learn.Time) bool {
+	s = s.after(t - 1)
+	return len(s) > 0 && s[0].contains(t)
+}
+
+// outside yields a history's readings after time t, but for those in the spans.
+func (s spans) outside(history intake.History, t learn.Time) iter.Seq[intake.Reading] {
+	return func(yield func(intake.Reading) bool) {
+		for _, skipped := range s.after(t) {
+			for r := range history.After(t) {
+				if r.Time >= skipped.Since {
+					break
+				}
+				if !yield(r) {
+					return
+				}
+			}
+			t = skipped.Until
+		}
+		history.After(t)(yield)
+	}
+}
 
 func (s spans) without(cut Span) (rest spans) {
 	for _, span := range s {
@@ -45,11 +70,7 @@ func (s spans) with(added Span) spans {
 		}
 	}
 	s = s.without(added)
-	i := slices.IndexFunc(s, func(span Span) bool { return span.Since > added.Until })
-	if i < 0 {
-		i = len(s)
-	}
-	return slices.Insert(s, i, added)
+	return slices.Insert(s, len(s)-len(s.after(added.Until)), added)
 }
 
 // exclusions are the readings that stay in history and teach nothing.
@@ -79,8 +100,7 @@ func (e *Engine) Pause(paused bool) {
 func (e *Engine) Unlearn(s Span) {
 	if s.Until = min(s.Until, e.history.Latest()); s.Since <= s.Until {
 		e.exclusions.Unlearned = e.exclusions.Unlearned.with(s)
-		e.Invalidate(s.Since)
-		e.reconsider()
+		e.excludedFrom(s.Since)
 	}
 }
 
@@ -88,9 +108,18 @@ func (e *Engine) Unlearn(s Span) {
 func (e *Engine) Relearn(s Span) {
 	if s.Until = min(s.Until, e.history.Latest()); s.Since <= s.Until {
 		e.exclusions = exclusions{e.exclusions.Unlearned.without(s), e.exclusions.Paused.without(s)}
-		e.Invalidate(s.Since)
-		e.reconsider()
+		e.excludedFrom(s.Since)
 	}
+}
+
+// excludedFrom notes that the exclusions have changed from some time on.
+func (e *Engine) excludedFrom(t learn.Time) {
+	e.outdateDormant(t)
+	for _, m := range e.models {
+		m.changed(t)
+		m.lagging = true
+	}
+	e.reconsider()
 }
 
 // Unlearned returns the spans that have been unlearned, in order.

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"math"
+	"slices"
 
 	"kindred/intake"
 	"kindred/intake/screen"
@@ -16,59 +16,76 @@ type fit struct {
 	sampler *intake.Sampler
 	screen  *screen.Screen
 	learner learn.Learner
-	timed   learn.Timed // the learner, if it is
 
 	cursor      learn.Time // of the last reading that the sampler has had
 	lastLearned learn.Time // of the last sample that the learner has had
 	recent      recent
 	counts      Counts
 
-	verdict func(screen.Sample) // f.judged, bound once
+	// last is the latest prediction since the learner had a sample. The estimate pass
+	// has usually made the one that the next sample is scored by.
+	last struct {
+		time learn.Time
+		x    []float64
+		learn.Prediction
+	}
 }
 
-func (m *Model) newFit(learner learn.Learner, period intake.Period) *fit {
-	f := &fit{
-		model: m, period: period, learner: learner, screen: m.spec.NewScreen(),
-		cursor: learn.Earliest, lastLearned: learn.Earliest,
+// newFit returns a fit that has read no history. Its learner is a saved one or, if
+// saved is nil, a new one.
+func (m *Model) newFit(saved *SavedFit, period intake.Period) (*fit, error) {
+	f := &fit{model: m, period: period, screen: m.spec.NewScreen(), cursor: learn.Earliest}
+	f.sampler = intake.NewSampler(m.spec, period, f.sampled)
+	if saved != nil {
+		f.counts = saved.Counts
 	}
-	f.timed, _ = learner.(learn.Timed)
-	f.sampler, f.verdict = intake.NewSampler(m.spec, period, f.sampled), f.judged
-	return f
+	return f, f.setLearner(saved)
+}
+
+func (f *fit) setLearner(saved *SavedFit) (err error) {
+	f.recent, f.lastLearned, f.last.x = recent{}, learn.Earliest, nil
+	if saved == nil {
+		f.learner, err = f.model.description.New()
+		return err
+	}
+	if f.learner, err = f.model.description.Restore(saved.Version, saved.Learner); err != nil {
+		return err
+	}
+	f.lastLearned = saved.LastLearned
+	return learn.Restore(&f.recent, saved.Score)
 }
 
 func (f *fit) setTime(t learn.Time) {
-	if f.timed != nil {
-		f.timed.SetTime(t)
+	if timed, ok := f.learner.(learn.Timed); ok {
+		timed.SetTime(t)
 	}
 }
 
-// behind reports whether the history has labels that have not become samples.
-func (f *fit) behind() bool { return f.cursor < f.model.lastLabel || f.sampler.Waiting() }
+// behind reports whether the history has labels after time t, or one waits for rows.
+func (f *fit) behind(t learn.Time) bool { return t < f.model.lastLabel || f.sampler.Waiting() }
 
-// advance reads on through the history for at most so many readings, and reports
-// whether it has come to the end of the labels or of the readings.
-func (f *fit) advance(readings int) (done bool) {
-	if !f.behind() {
-		return true
-	}
-	e := f.model.engine
-	for r := range e.history.After(f.cursor) {
-		if readings--; readings < 0 {
-			return false
-		}
-		unlearned := e.exclusions.Unlearned.contain(r.Time)
-		if !unlearned {
-			f.sampler.Reach(r.Time)
-		} else if last := e.exclusions.Unlearned.last(); r.Time >= last.Since && last.Until >= e.history.Latest() {
-			break // readings may yet come before these, if they are of a clock that was ahead
-		}
-		if !f.behind() {
+// advance takes a step through the history, and reports whether it has come to the
+// end of the labels or of the readings.
+func (f *fit) advance() (done bool) {
+	e, readings, rows := f.model.engine, 0, f.counts.Rows()
+	for r := range e.exclusions.Unlearned.outside(e.history, f.cursor) {
+		if !f.read(r) {
 			break
 		}
-		if f.cursor = r.Time; !unlearned {
-			f.sampler.Add(r)
+		if readings++; readings == stepReadings || f.counts.Rows() >= rows+stepSamples {
+			return !f.behind(f.cursor)
 		}
 	}
+	return true
+}
+
+// read takes the next reading and reports true, unless no label needs it.
+func (f *fit) read(r intake.Reading) bool {
+	if f.sampler.Reach(r.Time); !f.behind(r.Time - 1) {
+		return false
+	}
+	f.cursor = r.Time
+	f.sampler.Add(r)
 	return true
 }
 
@@ -78,13 +95,15 @@ func (f *fit) horizon() learn.Time { return max(f.cursor, f.sampler.Horizon()) }
 // sampled takes a sample from the sampler. While the screen holds it back, it
 // counts as usable.
 func (f *fit) sampled(s screen.Sample) {
-	if s.Flaw == screen.Missing {
+	switch {
+	case f.model.inBase(s.Time):
+	case s.Flaw == screen.Missing:
 		f.counts.Incomplete++
-		return
-	}
-	f.counts.Samples++
-	if f.screen.Add(s, f.verdict) {
-		f.revise()
+	default:
+		f.counts.Samples++
+		if f.screen.Add(s, f.judged) {
+			f.revise()
+		}
 	}
 }
 
@@ -94,10 +113,18 @@ func (f *fit) judged(s screen.Sample) {
 	f.record(s)
 }
 
+// record counts a sample and, if it is sound, scores and learns it.
 func (f *fit) record(s screen.Sample) {
 	paused := f.count(s, 1)
-	if s.Flaw == screen.Sound {
-		f.learn(s, !paused)
+	if s.Flaw != screen.Sound {
+		return
+	}
+	t := max(s.Time, f.lastLearned)
+	if t != f.last.time || !slices.Equal(s.X, f.last.x) {
+		f.predict(t, s.X)
+	}
+	if f.recent.add(s.Y, f.last.Prediction); !paused {
+		f.adapt(t, s.X, s.Y)
 	}
 }
 
@@ -117,10 +144,9 @@ func (f *fit) count(s screen.Sample, step int) (paused bool) {
 // revise starts the learner again, because the screen has changed its verdict on
 // some of the first samples.
 func (f *fit) revise() {
-	first, _ := f.model.firstFit() // that has worked at the start
-	f.learner, f.timed, f.lastLearned, f.recent = first.learner, first.timed, first.lastLearned, first.recent
+	_ = f.setLearner(f.model.base) // that has worked at the start
 	if f == f.model.fit {
-		f.learner.SetNeighbours(f.model.channel.routes.Names)
+		f.learner.SetNeighbours(f.model.Neighbours())
 	}
 	f.screen.Revise(func(s screen.Sample, was screen.Flaw) {
 		f.count(screen.Sample{Time: s.Time, Flaw: was}, -1)
@@ -128,24 +154,27 @@ func (f *fit) revise() {
 	})
 }
 
-// learn predicts a sample, scores that, and then learns from it if it may.
-func (f *fit) learn(s screen.Sample, adapt bool) learn.Prediction {
-	f.setTime(max(s.Time, f.lastLearned))
-	prediction := f.learner.Predict(s.X)
-	if !math.IsNaN(s.Y) {
-		f.recent.add(s.Y, prediction)
-		if adapt {
-			f.lastLearned = max(s.Time, f.lastLearned)
-			f.noteFault(f.learner.Adapt(s.X, s.Y))
-			f.model.noteChange(f.learner, f.lastLearned)
-		}
-	}
-	return prediction
+func (f *fit) predict(t learn.Time, x []float64) learn.Prediction {
+	f.setTime(t)
+	f.last.time, f.last.x, f.last.Prediction = t, append(f.last.x[:0], x...), f.learner.Predict(x)
+	return f.last.Prediction
+}
+
+func (f *fit) adapt(t learn.Time, x []float64, y float64) {
+	f.lastLearned, f.last.x = t, f.last.x[:0]
+	f.setTime(t)
+	f.noteFault(f.learner.Adapt(x, y))
+	f.model.noteChange(f.learner, t)
 }
 
 func (f *fit) noteFault(err error) {
-	if err != nil {
-		f.counts.Faults++
-		f.model.noteFault(err, f.counts.Samples)
+	if err == nil {
+		return
+	}
+	m, e := f.model, f.model.engine
+	f.counts.Faults++
+	m.fault, m.faultSample, m.faultTime = err, f.counts.Samples, e.clock.elapsed
+	if e.fault == nil {
+		e.fault = err
 	}
 }

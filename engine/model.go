@@ -7,17 +7,16 @@ import (
 	"time"
 
 	"kindred/intake"
-	"kindred/intake/screen"
 	"kindred/learn"
 )
 
 // A Model is one of a node's models at work.
 type Model struct {
-	engine      *Engine
-	description learn.Model // with the ranges of the features
-	identity    learn.Identity
-	spec        *intake.Spec
-	picker      *intake.Picker
+	engine         *Engine
+	description    learn.Model // with the ranges of the features
+	identity       learn.Identity
+	spec           *intake.Spec
+	picker, target *intake.Picker // of all its columns, and of the first
 
 	fit *fit // the one that serves
 	progress
@@ -43,8 +42,9 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 	}
 	description.Features, description.Ranges = spec.Features(), spec.FeatureRanges()
 	m := &Model{
-		engine: e, description: description, spec: spec, picker: intake.NewPicker(spec.Columns()),
-		progress: progress{lastLabel: learn.Earliest, outdated: learn.Latest, period: spec.Period()},
+		engine: e, description: description, spec: spec,
+		picker: intake.NewPicker(spec.Columns()), target: intake.NewPicker(spec.Columns()[:1]),
+		progress: progress{seen: noSpan, lastLabel: learn.Earliest, unseen: learn.Latest, outdated: learn.Latest, period: spec.Period()},
 	}
 	if m.identity, err = description.Identity(); err != nil {
 		return nil, err
@@ -58,37 +58,34 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 	return m, nil
 }
 
-// take passes a reading that has changed the history to both passes.
-func (m *Model) take(r intake.Reading, o Origin, change intake.Change) {
-	values := m.picker.Pick(r)
-	if intake.Present(values[0]) {
-		m.lastLabel = max(m.lastLabel, r.Time)
+// take passes a reading that has changed the history to both passes. previous is the
+// time of the history's latest before it.
+func (m *Model) take(r intake.Reading, o Origin, change intake.Change, previous learn.Time) {
+	if m.base != nil && m.engine.ahead(m.base.Lost.Until) {
+		m.base = new(*m.base)
+		m.base.Lost = Span{} // a clock was ahead, so readings in that span may be new
 	}
-	if change == intake.Added || slices.ContainsFunc(values, intake.Present) {
+	if m.see(r); change == intake.Added || slices.ContainsFunc(m.picker.Pick(r), intake.Present) {
 		m.changed(r.Time)
 	}
-	m.rows.take(r, values, o, change)
-	m.keepUp()
+	m.rows.take(r, o, change)
+	if !m.canLearn() {
+		return
+	}
+	if m.fit.cursor == previous && previous < r.Time && !m.engine.exclusions.Unlearned.contain(r.Time) {
+		m.fit.read(r) // it is the next, so the history need not be searched
+	}
+	m.work()
 }
 
 func (m *Model) flush() {
-	m.rows.flush()
-	m.keepUp()
-}
-
-// keepUp learns from a new label at once, unless there is a backlog.
-func (m *Model) keepUp() {
-	if !m.busy() && m.fit.behind() {
+	if m.rows.flush(); m.canLearn() {
 		m.work()
 	}
 }
 
-func (m *Model) noteFault(err error, samples uint64) {
-	m.fault, m.faultSample, m.faultTime = err, samples, m.engine.clock.elapsed
-	if m.engine.fault == nil {
-		m.engine.fault = err
-	}
-}
+// canLearn reports whether there is a label to learn, and no backlog before it.
+func (m *Model) canLearn() bool { return !m.busy() && m.fit.behind(m.fit.cursor) }
 
 // Target returns the column that the model predicts.
 func (m *Model) Target() string { return m.description.Target }
@@ -134,8 +131,13 @@ func (m *Model) LastLabel() (at learn.Time, ok bool) {
 // Learn predicts a sample and then learns from it, unless y is NaN. It is for
 // experiments on algorithms: the sample passes no screen and enters no history.
 func (m *Model) Learn(x []float64, y float64) learn.Prediction {
+	f := m.fit
+	t := max(m.engine.present(), f.lastLearned)
+	prediction := f.predict(t, x)
 	if !math.IsNaN(y) {
-		m.fit.counts.Samples++
+		f.counts.Samples++
+		f.recent.add(y, prediction)
+		f.adapt(t, x, y)
 	}
-	return m.fit.learn(screen.Sample{Time: m.engine.present(), X: x, Y: y}, true)
+	return prediction
 }

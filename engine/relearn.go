@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"kindred/intake"
@@ -9,9 +8,9 @@ import (
 )
 
 const (
-	// stepReadings is how much of the history one step of learning reads: a few
-	// milliseconds of the default algorithm if every reading has a label.
-	stepReadings = 512
+	// One step of learning reads so much of the history, or ends after so many samples.
+	// Either is well under a millisecond with the default algorithm.
+	stepReadings, stepSamples = 512, 8
 	// maxSnapshots reach back over some hundreds of labels at the least.
 	maxSnapshots = 16
 )
@@ -25,29 +24,41 @@ type snapshot struct {
 
 // progress is how far a model's learning is behind its history.
 type progress struct {
-	lastLabel learn.Time // of the latest in the history
-	lagging   bool       // the fit that learns has more to read
+	seen      Span       // from the earliest reading to the latest
+	lastLabel learn.Time // of the latest that has been seen
+	// unseen is the time after which the history has readings that did not come through
+	// [Engine.Take], or [learn.Latest].
+	unseen  learn.Time
+	lagging bool // the fit that learns has more to read
 	// outdated is the earliest change that the fit which serves has missed, or
 	// [learn.Latest]. While there is one, next learns in its place.
 	outdated learn.Time
 	next     *fit // nil until the work begins
 	period   intake.Period
 
-	base      *SavedFit // what was learned before the history begins, or nil
+	base      *SavedFit // what was learned from readings that the history lacks, or nil
 	snapshots []snapshot
 	taken     uint64 // snapshots so far
 }
 
-func (m *Model) relearning() bool { return m.outdated != learn.Latest }
-
-func (m *Model) busy() bool { return m.lagging || m.relearning() }
+func (m *Model) busy() bool {
+	return m.lagging || m.outdated != learn.Latest || m.unseen != learn.Latest
+}
 
 // learning returns the fit that is up to date as far as it has read, or nil.
 func (m *Model) learning() *fit {
-	if m.relearning() {
+	if m.outdated != learn.Latest {
 		return m.next
 	}
 	return m.fit
+}
+
+// see notes the time of a reading, and whether it has a label.
+func (m *Model) see(r intake.Reading) {
+	m.seen = Span{min(m.seen.Since, r.Time), max(m.seen.Until, r.Time)}
+	if intake.Present(m.target.Pick(r)[0]) {
+		m.lastLabel = max(m.lastLabel, r.Time)
+	}
 }
 
 // changed notes that the history has changed at time t.
@@ -58,23 +69,24 @@ func (m *Model) changed(t learn.Time) {
 	}
 }
 
+// invalidate notes that the history may have changed in any way from some time on.
 func (m *Model) invalidate(since learn.Time) {
-	for r := range m.engine.history.After(max(since-1, m.lastLabel)) {
-		if intake.Present(m.picker.Pick(r)[0]) {
-			m.lastLabel = r.Time
-		}
-	}
 	m.changed(since)
-	m.lagging = true
+	m.unseen = min(m.unseen, max(since-1, m.lastLabel), m.rows.latest)
 }
 
-// work takes one step towards a fit that reflects the whole history.
+// work takes one step towards a fit that reflects the whole history. The two passes
+// take turns, so the history has each reading at hand for the second.
 func (m *Model) work() {
 	if m.learning() == nil {
 		m.next = m.rewind()
 	}
 	f := m.learning()
-	if m.lagging = !f.advance(stepReadings); m.lagging {
+	if m.lagging = f.behind(f.cursor) && !f.advance(); m.lagging {
+		return
+	}
+	if m.unseen != learn.Latest {
+		m.catchUp()
 		return
 	}
 	if !m.engine.clock.unflushed {
@@ -84,14 +96,34 @@ func (m *Model) work() {
 		m.period, m.outdated, m.next, m.snapshots = found, learn.Earliest, nil, nil
 	} else if f != m.fit {
 		m.fit, m.next, m.outdated = f, nil, learn.Latest
-		f.learner.SetNeighbours(m.channel.routes.Names)
+		f.learner.SetNeighbours(m.Neighbours())
 	}
+}
+
+// catchUp takes a step through the readings that the model has not seen. It notes
+// their labels, and passes them through the estimate pass with no estimates.
+func (m *Model) catchUp() {
+	rows, readings := &m.rows, 0
+	m.lagging, rows.silent = true, true
+	defer func() { rows.silent = false }()
+	for r := range m.engine.history.After(m.unseen) {
+		if m.see(r); r.Time > rows.latest {
+			rows.latest = r.Time
+			rows.joiner.Add(r, rows.emit)
+		}
+		if readings++; readings == stepReadings {
+			m.unseen = r.Time
+			return
+		}
+	}
+	m.unseen = learn.Latest
+	rows.flush()
 }
 
 // rewind returns the latest fit that the history still bears out.
 func (m *Model) rewind() *fit {
 	for _, s := range slices.Backward(m.snapshots) {
-		if f, err := m.restoreFit(s.SavedFit); err == nil {
+		if f, err := m.restoreFit(&s.SavedFit); err == nil {
 			return f
 		}
 	}
@@ -114,5 +146,8 @@ func (m *Model) snapshot() {
 // Relearning reports whether the model is being learned anew from the history and,
 // if so, the time of the reading that this has reached, or [learn.Earliest].
 func (m *Model) Relearning() (reached learn.Time, relearning bool) {
-	return cmp.Or(m.learning(), &fit{cursor: learn.Earliest}).cursor, m.busy()
+	if f := m.learning(); f != nil {
+		return f.cursor, m.busy()
+	}
+	return learn.Earliest, true
 }

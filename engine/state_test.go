@@ -1,11 +1,14 @@
 package engine_test
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"kindred/engine"
+	"kindred/intake"
 	"kindred/learn"
 )
 
@@ -55,6 +58,82 @@ func TestAColumnWithNoHistoryIsNamedAndNothingIsDiscarded(t *testing.T) {
 	n.restart()
 	want.load(slices.Concat(forgotten, stored)...)
 	checkSame(t, "with the first settings again", n, want)
+}
+
+func TestLostReadingsThatAreSentAgainCountOnce(t *testing.T) {
+	m, rng := model(t, "auto", "y", "a", "b"), seeded(1)
+	older, lost, newer := minutes(rng, 0, 20, 2), minutes(rng, 20, 70, 2), minutes(rng, 70, 80, 2)
+	lost[0].Values[0], lost[49].Values[0] = nan, nan
+	before, n := lone(t, m), lone(t, m)
+	before.load(lost...)
+	n.restore(before.State().WithoutHistory())
+	n.load(lost...)
+	checkSame(t, "sent again", n, before)
+	n.restart()
+	n.load(slices.Concat(newer, older)...)
+	if got, want := n.first().Counts(), (engine.Counts{Samples: 78, Unlabelled: 2}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestLostReadingsOfAClockThatWasAheadHideNoNewOnes(t *testing.T) {
+	m, rng := model(t, "lms", "y", "a", "b"), seeded(1)
+	before, n := lone(t, m), lone(t, m)
+	before.now = today.Add(1000 * time.Hour)
+	before.load(reading(rng, start, 2), reading(rng, before.now, 2))
+	n.restore(before.State().WithoutHistory())
+	if n.load(reading(rng, today, 2)); n.first().Counts().Samples != 3 {
+		t.Errorf("got %+v, want 3 samples", n.first().Counts())
+	}
+}
+
+// A meteredHistory counts the readings that are read from it.
+type meteredHistory struct {
+	intake.Memory
+	read int
+}
+
+func (h *meteredHistory) After(t learn.Time) iter.Seq[intake.Reading] {
+	return func(yield func(intake.Reading) bool) {
+		h.Memory.After(t)(func(r intake.Reading) bool { h.read++; return yield(r) })
+	}
+}
+
+func TestNoCallReadsALongHistory(t *testing.T) {
+	m, history, readings := model(t, "lms", "y", "a", "b@1"), new(meteredHistory), minutes(seeded(1), 0, 9001, 2)
+	for i, r := range readings[:9000] {
+		if i >= 3000 {
+			r.Values[0] = nan
+		}
+		history.Put(r)
+	}
+	n, want := lone(t, m), lone(t, m)
+	want.load(readings...)
+	n.config.History = history
+	do := func(call func()) {
+		t.Helper()
+		history.read = 0
+		if call(); history.read > 1100 {
+			t.Fatalf("one call read %d readings", history.read)
+		}
+	}
+	finish := func() {
+		for n.Busy() {
+			do(func() { n.Work() })
+		}
+	}
+	do(func() { n.Engine, _, _ = engine.Restore(n.config, engine.State{}) })
+	do(func() { n.Take(readings[9000], live) })
+	do(func() { n.Engine, _, _ = engine.Restore(n.config, n.State()) })
+	finish()
+	do(func() { n.Invalidate(start) })
+	do(func() { n.Unlearn(engine.Span{Since: minute(10), Until: today}) })
+	finish()
+	do(func() { n.Relearn(engine.Span{Since: start, Until: today}) })
+	finish()
+	if checkSame(t, "at the end", n, want); n.first().Counts() != want.first().Counts() {
+		t.Errorf("got %+v, want %+v", n.first().Counts(), want.first().Counts())
+	}
 }
 
 func TestDamagedStateIsRelearned(t *testing.T) {

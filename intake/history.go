@@ -45,6 +45,8 @@ type History interface {
 	After(t learn.Time) iter.Seq[Reading]
 	// Latest returns the time of the last reading, or [learn.Earliest].
 	Latest() learn.Time
+	// Columns returns the names of the columns that have a value, in order.
+	Columns() []string
 }
 
 // Merge returns a stored reading with the present values of r in it. It may

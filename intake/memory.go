@@ -1,62 +1,94 @@
 package intake
 
 import (
-	"cmp"
 	"iter"
+	"maps"
 	"slices"
+	"sort"
 
 	"kindred/learn"
 )
 
-// chunkValues is how many values share one allocation in a [Memory].
-const chunkValues = 1024
-
-// A Memory is a [History] that keeps everything in memory, for a replay. The
-// zero Memory is empty.
+// A Memory is a [History] that keeps everything in memory, for a replay. It holds no
+// pointer for each reading, so the garbage collector has little to look at. The zero
+// Memory is empty.
 type Memory struct {
-	readings []Reading
-	chunk    []float64 // holds the latest readings' values
+	entries []entry // in order of time
+	values  []float64
+	layouts [][]string
+}
+
+// An entry is a reading, with its place in a Memory's values and layouts.
+type entry struct {
+	time          learn.Time
+	start, layout uint32
 }
 
 // Put implements [History].
 func (m *Memory) Put(r Reading) (change Change) {
-	i, found := m.find(r.Time)
-	if found {
-		m.readings[i], change = Merge(m.readings[i], r)
-		return change
+	i := m.after(r.Time - 1)
+	if i == len(m.entries) || m.entries[i].time != r.Time {
+		m.entries = slices.Insert(m.entries, i, m.store(r))
+		return Added
 	}
-	if cap(m.chunk)-len(m.chunk) < len(r.Values) {
-		m.chunk = make([]float64, 0, min(chunkValues, len(m.readings))+len(r.Values))
+	stored := m.reading(m.entries[i])
+	if r, change = Merge(stored, r); len(r.Values) > len(stored.Values) {
+		m.entries[i] = m.store(r)
 	}
-	m.chunk = append(m.chunk, r.Values...)
-	r.Values = slices.Clip(m.chunk[len(m.chunk)-len(r.Values):])
-	m.readings = slices.Insert(m.readings, i, r)
-	return Added
+	return change
+}
+
+func (m *Memory) store(r Reading) entry {
+	layout := slices.IndexFunc(m.layouts, func(columns []string) bool { return identical(columns, r.Columns) || slices.Equal(columns, r.Columns) })
+	if layout < 0 {
+		layout, m.layouts = len(m.layouts), append(m.layouts, r.Columns)
+	}
+	e := entry{r.Time, uint32(len(m.values)), uint32(layout)}
+	m.values = append(m.values, r.Values...)
+	return e
+}
+
+func (m *Memory) reading(e entry) Reading {
+	columns := m.layouts[e.layout]
+	return Reading{e.time, columns, m.values[e.start:][:len(columns)]}
 }
 
 // After implements [History].
 func (m *Memory) After(t learn.Time) iter.Seq[Reading] {
-	first, _ := m.find(t + 1)
-	return slices.Values(m.readings[first:])
+	return func(yield func(Reading) bool) {
+		for _, e := range m.entries[m.after(t):] {
+			if !yield(m.reading(e)) {
+				return
+			}
+		}
+	}
+}
+
+// after returns the index of the first reading that is later than t.
+func (m *Memory) after(t learn.Time) int {
+	if t >= m.Latest() {
+		return len(m.entries)
+	}
+	return sort.Search(len(m.entries), func(i int) bool { return m.entries[i].time > t })
 }
 
 // Latest implements [History].
 func (m *Memory) Latest() learn.Time {
-	if len(m.readings) == 0 {
+	if len(m.entries) == 0 {
 		return learn.Earliest
 	}
-	return m.readings[len(m.readings)-1].Time
+	return m.entries[len(m.entries)-1].time
 }
 
-// find returns where the reading of time t is, or would be.
-func (m *Memory) find(t learn.Time) (int, bool) {
-	// Nearly every call is about the last reading or the next.
-	n := len(m.readings)
-	switch {
-	case t > m.Latest() || n == 0:
-		return n, false
-	case n > 1 && t > m.readings[n-2].Time:
-		return n - 1, t == m.Latest()
+// Columns implements [History].
+func (m *Memory) Columns() []string {
+	names := make(map[string]bool)
+	for r := range m.After(learn.Earliest) {
+		for i, name := range r.Columns {
+			if Present(r.Values[i]) {
+				names[name] = true
+			}
+		}
 	}
-	return slices.BinarySearchFunc(m.readings, t, func(r Reading, t learn.Time) int { return cmp.Compare(r.Time, t) })
+	return slices.Sorted(maps.Keys(names))
 }

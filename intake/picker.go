@@ -21,17 +21,21 @@ func NewPicker(names []string) *Picker {
 // Pick returns the columns' values in r, with NaN for those that it lacks. The
 // result is valid until the next call.
 func (p *Picker) Pick(r Reading) []float64 {
-	if len(r.Columns) != len(p.layout) || len(r.Columns) > 0 && &r.Columns[0] != &p.layout[0] {
+	if !identical(r.Columns, p.layout) {
 		p.layout = r.Columns
 		for i, name := range p.names {
 			p.places[i] = slices.Index(r.Columns, name)
 		}
 	}
 	for i, place := range p.places {
-		p.values[i] = math.NaN()
+		v := math.NaN()
 		if place >= 0 && Present(r.Values[place]) {
-			p.values[i] = r.Values[place]
+			v = r.Values[place]
 		}
+		p.values[i] = v
 	}
 	return p.values
 }
+
+// identical reports whether two lists of names are one slice.
+func identical(a, b []string) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -21,10 +21,9 @@ type label struct {
 // for each label. A label that has no features gives a sample whose flaw is
 // [screen.Missing]. Each sample is valid until the next.
 type Sampler struct {
-	spec    *Spec
-	joiner  *Joiner
-	emit    func(screen.Sample)
-	takeRow func(Row) // s.row, bound once
+	spec   *Spec
+	joiner *Joiner
+	emit   func(screen.Sample)
 
 	period   Period // in force
 	means    *means // nil unless labels are means
@@ -46,7 +45,6 @@ func NewSampler(spec *Spec, period Period, emit func(screen.Sample)) *Sampler {
 		last:     Row{X: make([]float64, len(spec.features)), Flaw: screen.Missing},
 		horizon:  learn.Earliest,
 	}
-	s.takeRow = s.row
 	if spec.Angular() {
 		s.turns = make(unwrapper, len(spec.features)+1)
 	}
@@ -91,7 +89,7 @@ func (s *Sampler) Add(r Reading) {
 	if s.spec.Late() && Present(values[0]) {
 		s.unmatched = append(s.unmatched, label{r.Time, values[0]})
 	}
-	s.joiner.add(r.Time, values, s.takeRow)
+	s.joiner.add(r.Time, values, s.row)
 	s.Reach(r.Time)
 }
 
@@ -106,7 +104,7 @@ func (s *Sampler) Flush() {
 
 func (s *Sampler) closeRow() {
 	s.horizon = max(s.horizon, s.joiner.deadline())
-	s.joiner.Flush(s.takeRow)
+	s.joiner.Flush(s.row)
 }
 
 // row deals with the labels up to a row's time, and then counts it in the means.

@@ -18,6 +18,8 @@ const (
 	// startPatience is how long a start waits for relearning: long enough for years
 	// of hourly labels on a Pi, and too short for a supervisor to give up.
 	startPatience = 20 * time.Second
+	// workSlice is how long the actor works on a backlog before it looks for calls.
+	workSlice = time.Millisecond
 	// progressInterval is the time between the log's lines about a relearning.
 	progressInterval = 5 * time.Second
 )
@@ -29,13 +31,15 @@ type relearning struct {
 	waiting  []func()  // to run when there is none
 }
 
-// work does one step of the engine's backlog.
+// work does a slice of the engine's backlog.
 func (n *Node) work() {
 	r, now := &n.relearning, time.Now()
 	if r.began.IsZero() {
 		r.began = now
 	}
-	if n.engine.Work() && now.Sub(r.began) > progressInterval && now.Sub(r.reported) > progressInterval {
+	for n.engine.Work() && time.Since(now) < workSlice {
+	}
+	if n.engine.Busy() && now.Sub(r.began) > progressInterval && now.Sub(r.reported) > progressInterval {
 		r.reported = now
 		n.log.Info("relearning from history", zap.String("done", fmt.Sprintf("%.0f%%", 100*n.progress().GetDone())))
 	}
