@@ -15,7 +15,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,7 +76,7 @@ type Engine struct {
 func New(c Config) (*Engine, error) {
 	switch n := len(c.Models); {
 	case n+len(c.Monitor) == 0:
-		return nil, errors.New("no target: name the column to predict with --target, or those to watch with --monitor")
+		return nil, learn.BadSetting("target", "no target: name the column to predict, or those to monitor")
 	case n > MaxModels:
 		return nil, fmt.Errorf("%d models are over the limit of %d", n, MaxModels)
 	}
@@ -102,7 +101,7 @@ func New(c Config) (*Engine, error) {
 	columns := e.Columns()
 	for _, name := range slices.Sorted(maps.Keys(c.Stuck)) {
 		if !slices.Contains(columns, name) {
-			return nil, fmt.Errorf("--stuck names %q, which no model reads: the columns are %s", name, strings.Join(columns, ", "))
+			return nil, learn.BadSetting("stuck", "no model reads %q: the columns are %s", name, strings.Join(columns, ", "))
 		}
 	}
 	return e, nil

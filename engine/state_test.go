@@ -153,7 +153,7 @@ func TestBadConfigs(t *testing.T) {
 		"no target":                      {},
 		`two models have the target "y"`: {Models: []learn.Model{y, y}},
 		"over the limit":                 {Models: slices.Repeat([]learn.Model{y}, engine.MaxModels+1)},
-		`--stuck names "z"`:              {Models: []learn.Model{y}, Stuck: map[string]int{"z": 5}},
+		`no model reads "z"`:             {Models: []learn.Model{y}, Stuck: map[string]int{"z": 5}},
 	} {
 		if _, err := engine.New(c); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)

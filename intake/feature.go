@@ -1,11 +1,11 @@
 package intake
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"kindred/learn"
 )
 
 // MaxLag is the furthest back, in rows, that a feature can look.
@@ -30,7 +30,7 @@ func parseFeature(name string) ([]factor, error) {
 	for _, part := range splitProduct(name) {
 		m := factorSyntax.FindStringSubmatch(part)
 		if m == nil {
-			return nil, errors.New("--features has an empty name: remove the extra comma")
+			return nil, learn.BadSetting("features", "a feature has an empty name: remove the extra comma")
 		}
 		column, lag, square := m[1], m[2], m[3] != ""
 		if square && lag == "" && endsInUnit(column) {
@@ -40,7 +40,7 @@ func parseFeature(name string) ([]factor, error) {
 		if lag != "" {
 			var err error
 			if f.lag, err = strconv.Atoi(lag); err != nil || f.lag > MaxLag {
-				return nil, fmt.Errorf("feature %q: a lag can be at most %d rows", name, MaxLag)
+				return nil, learn.BadSetting("features", "feature %q: a lag can be at most %d rows", name, MaxLag)
 			}
 		}
 		factors = append(factors, f)

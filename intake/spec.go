@@ -10,7 +10,6 @@
 package intake
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,12 +42,12 @@ func (c Config) Limits(name string) (screen.Limits, error) {
 	limits := screen.Limits{Valid: Unbounded, Stuck: screen.Automatic}
 	if n, ok := c.Stuck[name]; ok {
 		if limits.Stuck = n; n < 0 || n == 1 {
-			return limits, fmt.Errorf("--stuck %s=%d: give a run of at least 2 equal readings, or 0 for no check", name, n)
+			return limits, learn.BadSetting("stuck", "%s cannot be stuck after %d equal readings: give at least 2, or 0 for no check", name, n)
 		}
 	}
 	if r, ok := c.Ranges[name]; ok {
 		if !(r.Min < r.Max) {
-			return limits, fmt.Errorf("--range %s=%v: give two numbers, the smaller first", name, r)
+			return limits, learn.BadSetting("range", "%s has the range %v: give two numbers, the smaller first", name, r)
 		}
 		limits.Valid = learn.Range{Min: max(r.Min, Unbounded.Min), Max: min(r.Max, Unbounded.Max)}
 	}
@@ -94,17 +93,17 @@ var Unbounded = learn.Range{Min: -learn.MaxMagnitude, Max: learn.MaxMagnitude}
 // NewSpec checks c.
 func NewSpec(c Config) (*Spec, error) {
 	if c.Target == "" {
-		return nil, errors.New("no target: name the column to predict with --target")
+		return nil, learn.BadSetting("target", "no target: name the column to predict")
 	}
 	if len(c.Features) == 0 {
-		return nil, errors.New("no features: name the columns to predict from with --features")
+		return nil, learn.BadSetting("features", "no features: name the columns to predict from")
 	}
 	s := &Spec{timing: Timing{Window: c.Timing.Window, Period: c.Timing.Period}}
 	if s.timing.Window <= 0 {
 		s.timing.Window = DefaultWindow
 	}
 	if length := s.timing.Period.Length; length != 0 && (length < minPeriod || length > maxPeriod) {
-		return nil, fmt.Errorf("--period %v: give from %v to %v", length, minPeriod, maxPeriod)
+		return nil, learn.BadSetting("period", "labels cannot be means over %v: give from %v to %v", length, minPeriod, maxPeriod)
 	}
 	s.addColumn(c.Target)
 	for _, name := range c.Features {
@@ -208,7 +207,7 @@ func (s *Spec) addFeature(name string) error {
 	for _, factor := range factors {
 		i := s.addColumn(factor.column)
 		if i == 0 && factor.lag == 0 {
-			return fmt.Errorf("%q is both the target and a feature, in %q: remove it from --features, or use its previous reading, %[1]s@1", factor.column, name)
+			return learn.BadSetting("features", "%q is both the target and a feature, in %q: remove it from the features, or use its previous reading, %[1]s@1", factor.column, name)
 		}
 		s.columns[i].lags = max(s.columns[i].lags, factor.lag)
 		f.terms = append(f.terms, term{column: i, lag: factor.lag})
@@ -229,7 +228,7 @@ func (s *Spec) setRanges(ranges map[string]learn.Range) error {
 		if i := slices.IndexFunc(s.features, func(f feature) bool { return f.name == name }); i >= 0 {
 			s.features[i].valid = limits.Valid
 		} else {
-			return fmt.Errorf("--range names %q, which the model does not read: its columns are %s", name, strings.Join(s.Columns(), ", "))
+			return learn.BadSetting("range", "%q has a range, and the model does not read it: its columns are %s", name, strings.Join(s.Columns(), ", "))
 		}
 	}
 	return nil

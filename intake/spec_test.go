@@ -53,7 +53,7 @@ func TestBadConfig(t *testing.T) {
 		"at most 10000 rows":   {Target: "y", Features: []string{"x@99999999999999999999"}},
 		"the smaller first":    {Target: "y", Features: x, Ranges: map[string]learn.Range{"x": {Min: 2, Max: 1}}},
 		"its columns are y, x": {Target: "y", Features: x, Ranges: map[string]learn.Range{"z": {Max: 1}}},
-		"--period 1ns":         {Target: "y", Features: x, Timing: intake.Timing{Period: intake.Period{Length: 1}}},
+		"means over 1ns":       {Target: "y", Features: x, Timing: intake.Timing{Period: intake.Period{Length: 1}}},
 		"multiplies angles":    {Target: "y", Features: []string{"x^2"}, Scales: map[string]learn.Scale{"x": learn.Angle}},
 		"at least 2":           {Target: "y", Features: x, Stuck: map[string]int{"x": 1}},
 	} {
