@@ -21,6 +21,7 @@ type fit struct {
 	lastLearned learn.Time // of the last sample that the learner has had
 	recent      recent
 	counts      Counts
+	queued      bool // the learner is a [learn.Stepper] that may have work left
 
 	// last is the latest prediction since the learner had a sample. The estimate pass
 	// has usually made the one that the next sample is scored by.
@@ -71,6 +72,9 @@ func (f *fit) advance() (done bool) {
 	for r := range e.exclusions.Unlearned.outside(e.history, f.cursor) {
 		if !f.read(r) {
 			break
+		}
+		if f.step() {
+			return false
 		}
 		if readings++; readings == stepReadings || f.counts.Rows() >= rows+stepSamples {
 			return !f.behind(f.cursor)
@@ -163,8 +167,21 @@ func (f *fit) predict(t learn.Time, x []float64) learn.Prediction {
 func (f *fit) adapt(t learn.Time, x []float64, y float64) {
 	f.lastLearned, f.last.x = t, f.last.x[:0]
 	f.setTime(t)
-	f.noteFault(f.learner.Adapt(x, y))
+	if stepper, ok := f.learner.(learn.Stepper); ok {
+		stepper.Queue(x, y)
+		f.queued = true
+	} else {
+		f.noteFault(f.learner.Adapt(x, y))
+	}
 	f.model.noteChange(f.learner, t)
+}
+
+// step does some of the work that the learner has left, and reports whether there was any.
+func (f *fit) step() bool {
+	if f.queued = f.queued && f.learner.(learn.Stepper).Step(); f.queued {
+		f.model.noteChange(f.learner, f.lastLearned)
+	}
+	return f.queued
 }
 
 func (f *fit) noteFault(err error) {

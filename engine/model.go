@@ -137,7 +137,8 @@ func (m *Model) Learn(x []float64, y float64) learn.Prediction {
 	if !math.IsNaN(y) {
 		f.counts.Samples++
 		f.recent.add(y, prediction)
-		f.adapt(t, x, y)
+		for f.adapt(t, x, y); f.step(); {
+		}
 	}
 	return prediction
 }

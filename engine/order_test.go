@@ -142,6 +142,20 @@ func TestTheOldModelServesWhileANewOneIsLearned(t *testing.T) {
 	}
 }
 
+func TestARefitIsLeftToWork(t *testing.T) {
+	m, readings := model(t, "auto-kernel", "y", "a", "b"), minutes(seeded(1), 0, 300, 2)
+	stepped, atOnce, steps := lone(t, m), lone(t, m), 0
+	for _, r := range readings {
+		for stepped.Take(r, file); stepped.Busy(); steps++ {
+			stepped.Work()
+		}
+	}
+	atOnce.load(readings...)
+	if checkSame(t, "in steps", stepped, atOnce); steps == 0 {
+		t.Error("Take did all the work")
+	}
+}
+
 func TestUnlearningAndPausing(t *testing.T) {
 	m, rng := model(t, "lms", "y", "a", "b"), seeded(1)
 	before, bad, after := minutes(rng, 0, 100, 2), minutes(rng, 100, 200, 2.2), minutes(rng, 200, 210, 2)

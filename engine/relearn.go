@@ -82,7 +82,7 @@ func (m *Model) work() {
 		m.next = m.rewind()
 	}
 	f := m.learning()
-	if m.lagging = f.behind(f.cursor) && !f.advance(); m.lagging {
+	if m.lagging = f.step() || f.behind(f.cursor) && !f.advance(); m.lagging {
 		return
 	}
 	if m.unseen != learn.Latest {
@@ -91,6 +91,9 @@ func (m *Model) work() {
 	}
 	if !m.engine.clock.unflushed {
 		f.sampler.Flush()
+	}
+	if m.lagging = f.step(); m.lagging {
+		return
 	}
 	if found := f.sampler.Found(); found != m.period {
 		m.period, m.outdated, m.next, m.snapshots = found, learn.Earliest, nil, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -95,10 +96,9 @@ func writeYear(path string, minutes int) error {
 			mean += row[0] / float64(minutes)
 		}
 		for i, row := range rows {
-			if text = fmt.Append(text, yearStart+60*(first+i), ","); i == 0 {
-				text = strconv.AppendFloat(text, mean, 'f', 6, 64)
-			}
-			for _, v := range row[1:] {
+			text = strconv.AppendInt(text, int64(yearStart+60*(first+i)), 10)
+			row[0], mean = mean, math.NaN()
+			for _, v := range row {
 				text = strconv.AppendFloat(append(text, ','), v, 'f', 6, 64)
 			}
 			text = append(text, '\n')
