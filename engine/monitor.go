@@ -215,6 +215,8 @@ func (w *watch) setNeighbours(names []string) {
 
 func (w *watch) share() {}
 
+func (w *watch) news() uint64 { return w.Changes() }
+
 func (w *watch) write(i int, part *Part) {
 	part.Monitor = &w.out[i]
 	w.Share(i, part.Monitor)

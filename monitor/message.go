@@ -41,6 +41,10 @@ type Message struct {
 	Speaking []string
 }
 
+// MaxSilence returns how long the sender may go without a message. It is half the
+// silence after which a node is taken for dead.
+func (m *Message) MaxSilence() time.Duration { return min(m.Step, deadTime) / 2 }
+
 // Window is how many steps of readings a node keeps, of its own and of each
 // neighbour's: six weeks of hourly ones.
 const Window = 1024

@@ -75,6 +75,9 @@ func New(c Config) *Monitor {
 // Column returns the name of the column.
 func (m *Monitor) Column() string { return m.config.Column }
 
+// Changes returns a count that grows by about one with each of the node's readings.
+func (m *Monitor) Changes() uint64 { return uint64(uint32(m.own.revision)) }
+
 // Tick tells the monitor the time of day.
 func (m *Monitor) Tick(now learn.Time) {
 	setBack := m.live && m.step > 0 && m.now.Sub(now) > m.step

@@ -115,7 +115,12 @@ func (m *Monitor) Share(i int, out *Message) {
 	m.own.write(p.sent, out)
 	p.sent = out.Revision
 	out.Clock, out.Interval, out.Step, out.Spacing, out.Through = m.now, m.config.Interval, m.step, m.spacer.spacing, m.pace.through
-	out.Resend, out.Have, out.Wanted, p.resend = p.resend, p.have, p.wanted || p.companion, false
+	if out.Wanted, out.Resend, out.Have = p.wanted || p.companion, p.resend, 0; p.resend {
+		out.Have, p.resend = p.have, false
+	}
+	if len(out.Values) == 0 {
+		out.First = 0
+	}
 	if out.Speakers, out.Speaking = nil, nil; len(out.Values) > 0 && m.config.Interval > 0 {
 		out.Speakers = m.speakers()
 	}
@@ -190,7 +195,7 @@ func (m *Monitor) skewLimit(p *peer) time.Duration {
 
 // deadAfter returns the silence after which a peer is taken for dead.
 func (m *Monitor) deadAfter(p *peer) time.Duration {
-	return max(deadRounds*max(p.interval, m.config.Interval), min(m.step, deadTime))
+	return max(deadRounds*max(p.interval, m.config.Interval), min(max(m.step, p.step), deadTime))
 }
 
 func (m *Monitor) hears(p *peer) bool { return p.met && m.elapsed-p.heard <= m.deadAfter(p) }
