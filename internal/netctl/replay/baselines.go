@@ -5,28 +5,72 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"kindred/learn/moments"
 )
 
 // A baseline is a plain way to predict a label, for a model to be set beside.
+// Before its first label it says 0, as learners do.
 type baseline interface {
 	learn(x []float64, y float64)
 	predict(x []float64) float64
 }
 
-// lastLabel repeats the last label that it got. Before the first it says 0, as learners do.
+// baseline returns the predictor of model m that gives each node a baseline of its own.
+func (r *recording) baseline(m int, create func(labelsStop bool) baseline) predictor {
+	return func(i int, labelsStop bool) []prediction {
+		n, t, b := r.nodes[i], r.nodes[i].truths[m], create(labelsStop)
+		if b == nil {
+			return nil
+		}
+		predictions, next := make([]prediction, len(t.samples)), 0
+		for k, s := range t.samples {
+			for ; next < k && r.cameBefore(n, t.samples[next], s); next++ {
+				if n.gives(m, t.samples[next].row, labelsStop) {
+					b.learn(t.features(next), t.samples[next].y)
+				}
+			}
+			predictions[k] = prediction{t.spec.Near(b.predict(t.features(k)), s.y), math.NaN()}
+		}
+		return predictions
+	}
+}
+
+// scoreBaselines adds their results to the summary of model m.
+func (x *experiment) scoreBaselines(s *ModelSummary, m int) {
+	features := x.models[m].Description().Features
+	s.LeastSquares = x.score(m, "least squares", x.baseline(m, func(bool) baseline { return newLeastSquares(len(features)) }))
+	s.LastLabel = x.score(m, "last label", x.baseline(m, func(labelsStop bool) baseline {
+		if labelsStop {
+			return nil
+		}
+		return new(lastLabel)
+	}))
+	pooled := x.pool(m)
+	s.Pooled = x.score(m, "least squares, pooled", x.baseline(m, func(labelsStop bool) baseline {
+		if !labelsStop || len(x.nodes) == 1 {
+			return nil
+		}
+		return formula(pooled.predict)
+	}))
+	if raw := x.rawFeature(m); raw >= 0 {
+		asItIs := formula(func(x []float64) float64 { return x[raw] })
+		s.RawFeature = features[raw]
+		s.Raw = new(x.score(m, s.RawFeature+" as it is", x.baseline(m, func(bool) baseline { return asItIs })))
+	}
+}
+
+// A formula is a baseline that learns nothing.
+type formula func(x []float64) float64
+
+func (formula) learn([]float64, float64)      {}
+func (f formula) predict(x []float64) float64 { return f(x) }
+
+// lastLabel repeats the last label that it got.
 type lastLabel struct{ y float64 }
 
 func (l *lastLabel) learn(_ []float64, y float64) { l.y = y }
 func (l *lastLabel) predict([]float64) float64    { return l.y }
-
-// rawSensor takes one feature as it is.
-type rawSensor int
-
-func (rawSensor) learn([]float64, float64)      {}
-func (r rawSensor) predict(x []float64) float64 { return x[r] }
 
 // leastSquares is ordinary least squares with an intercept, on every label so far.
 type leastSquares struct {
@@ -61,19 +105,17 @@ func (l *leastSquares) predict(x []float64) float64 {
 	return moments.Apply(l.model, x)
 }
 
-// predictWith has a baseline predict each of a node's samples, from the labels that
-// have come by then. given says by row which come at all.
-func (t *truth) predictWith(b baseline, n *node, late time.Duration, given func(row int) bool) []prediction {
-	predictions, next := make([]prediction, len(t.samples)), 0
-	for j, s := range t.samples {
-		for ; next < j && (late == 0 || n.Times[t.samples[next].row].Add(late) < s.time); next++ {
-			if given(t.samples[next].row) {
-				b.learn(t.features(next), t.samples[next].y)
+// pool returns one fit to all the nodes' labels before they stop.
+func (r *recording) pool(m int) *leastSquares {
+	fit := newLeastSquares(len(r.models[m].Description().Features))
+	for _, n := range r.nodes {
+		for k, s := range n.truths[m].samples {
+			if s.row < n.cuts[m] && n.gives(m, s.row, false) {
+				fit.learn(n.truths[m].features(k), s.y)
 			}
 		}
-		predictions[j] = prediction{t.spec.Near(b.predict(t.features(j)), s.y), math.NaN()}
 	}
-	return predictions
+	return fit
 }
 
 // Unless the user names it, the raw sensor is the feature named after the target, as
@@ -88,10 +130,10 @@ const (
 var roleWords = regexp.MustCompile(`(?i)(^|[ _.-])(ref|reference|true|raw|sensor)($|[ _.-])`)
 
 // rawFeature returns the index of model m's raw sensor among its features, or -1.
-func (r *recording) rawFeature(m int, choices []string) int {
+func (r *recording) rawFeature(m int) int {
 	description, columns := r.models[m].Description(), r.models[m].Columns()
-	if len(choices) > 0 {
-		return slices.IndexFunc(description.Features, func(name string) bool { return slices.Contains(choices, name) })
+	if len(r.Raw) > 0 {
+		return slices.IndexFunc(description.Features, func(name string) bool { return slices.Contains(r.Raw, name) })
 	}
 	best, bestCorrelation := -1, leastCorrelation
 	for f, name := range description.Features {

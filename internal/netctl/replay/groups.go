@@ -5,53 +5,52 @@ import (
 	"slices"
 
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 )
 
 // probeRows is about how many readings two groups' models are compared on.
 const probeRows = 64
 
-// A grouping is one model's groups at the end of a run.
-type grouping struct {
-	groups [][]string // of two or more nodes
-	// differences say how groups and lone nodes differ from group 1.
-	differences []Difference
+// A Grouping is one model's groups at the end of a run.
+type Grouping struct {
+	// Groups are numbered as by [groups.Find]. A node by itself is in none.
+	Groups      [][]string   `json:"groups"`
+	Differences []Difference `json:"differences,omitempty"`
 }
 
-// A Difference says how a group, or a node that is in none, differs from group 1.
+// A Difference says how a group, or a node that is unlike its peers, differs from group 1.
 type Difference struct {
 	Group int    `json:"group,omitempty"`
 	Node  string `json:"node,omitempty"`
 	Text  string `json:"text"` // such as "gives half of what group 1 gives"
 }
 
-func findGroups(rec *recording, standings []Standing, predict func(node int, values []float64) ([]float64, error)) (grouping, error) {
-	linked, follows := make(map[string][]string, len(standings)), make(map[string][]string)
-	for i, s := range standings {
-		linked[rec.names[i]], follows[rec.names[i]] = s.Linked, s.Follows
+// findGroups asks the first node of each of model m's groups about the same readings.
+func (r *run) findGroups(net network, m int) (Grouping, error) {
+	linked, follows := make(map[string][]string), make(map[string][]string)
+	for _, d := range r.drivers {
+		linked[d.Name], follows[d.Name] = d.standings[m].Linked, d.standings[m].Follows
 	}
 	all := groups.Find(linked, follows)
-	g := grouping{groups: slices.DeleteFunc(slices.Clone(all), func(group []string) bool { return len(group) == 1 })}
-	if len(g.groups) == 0 {
+	g := Grouping{Groups: lists.Filter(all, func(group []string) bool { return len(group) > 1 })}
+	if len(g.Groups) == 0 {
 		return g, nil
 	}
-	leader, _ := slices.BinarySearch(rec.names, all[0][0])
-	probes := rec.probes(rec.nodes[leader])
-	first, err := predict(leader, probes)
+	leader := r.rec.index(all[0][0])
+	probes := r.rec.probes(r.rec.nodes[leader])
+	first, err := net.predict(leader, m, probes)
 	for number := 2; number <= min(len(all), mostGroups) && err == nil; number++ {
-		group := all[number-1]
-		i, _ := slices.BinarySearch(rec.names, group[0])
-		d := Difference{Group: number}
-		if len(group) == 1 {
-			if d = (Difference{Node: group[0]}); !standings[i].Unlike {
+		i, d := r.rec.index(all[number-1][0]), Difference{Group: number}
+		if number > len(g.Groups) {
+			if d = (Difference{Node: r.rec.names[i]}); !r.standing(i, m).Unlike {
 				continue
 			}
 		}
 		var other []float64
-		if other, err = predict(i, probes); err == nil {
-			if d.Text = groups.Compare(first, other); d.Text != "" {
-				g.differences = append(g.differences, d)
-			}
+		other, err = net.predict(i, m, probes)
+		if d.Text = groups.Compare(first, other); d.Text != "" {
+			g.Differences = append(g.Differences, d)
 		}
 	}
 	return g, err

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kindred/internal/netctl/input"
+	"kindred/internal/netctl/output"
 	"kindred/internal/table"
 	"kindred/learn"
 )
@@ -62,6 +64,24 @@ func (l Labels) check() error {
 // asked reports whether the user has said how labels stop.
 func (l Labels) asked() bool { return l.Until != "" || l.First > 0 || len(l.Kept) > 0 }
 
+// notes say in sentences which labels the nodes got.
+func (l Labels) notes() (notes []string) {
+	if l.Fraction < 1 {
+		notes = append(notes, fmt.Sprintf("The nodes got %s%% of the labels, and are scored against all.", output.Number(100*l.Fraction)))
+	}
+	if l.Late > 0 {
+		notes = append(notes, fmt.Sprintf("Each label came %s late.", flagDuration(l.Late)))
+	}
+	stop := cmp.Or(l.Until, "the first third of each node's")
+	if l.First > 0 {
+		stop = fmt.Sprintf("each node's first %d", l.First)
+	}
+	if len(l.Kept) > 0 {
+		stop += ", except on " + output.Some(l.Kept)
+	}
+	return append(notes, fmt.Sprintf("In a second run the labels stopped after %s, and the rest were held out.", stop))
+}
+
 // until parses Until as the files tell the time.
 func (l Labels) until(clock input.Clock) (learn.Time, error) {
 	if clock != input.Dated {
@@ -94,37 +114,31 @@ func (s supply) gives(m, row int, stop bool) bool {
 
 func (s supply) heldOut(m, row int) bool { return !s.kept && row >= s.cuts[m] }
 
-// supplies returns each node's.
-func (l Labels) supplies(rec *recording) ([]supply, error) {
-	var until learn.Time
-	var err error
-	if l.Until != "" {
-		if until, err = l.until(rec.clock); err != nil {
-			return nil, err
-		}
+// supplyLabels sets each node's supply.
+func (r *recording) supplyLabels() error {
+	l := r.Labels
+	until, err := l.until(r.input.Clock)
+	if l.Until != "" && err != nil {
+		return err
 	}
 	for _, name := range l.Kept {
-		if !slices.Contains(rec.names, name) {
-			return nil, fmt.Errorf("--labels-kept: the readings have no usable node %s: spell it as they do (one is %s)", table.Quote(name), table.Quote(rec.names[0]))
+		if !slices.Contains(r.names, name) {
+			return fmt.Errorf("--labels-kept: the readings have no usable node %s: spell it as they do (one is %s)", table.Quote(name), table.Quote(r.names[0]))
 		}
 	}
-	supplies := make([]supply, len(rec.nodes))
-	for i, n := range rec.nodes {
-		supplies[i] = supply{dropped: l.draw(n), kept: slices.Contains(l.Kept, n.Name)}
+	for _, n := range r.nodes {
+		n.supply = supply{dropped: l.draw(n), kept: slices.Contains(l.Kept, n.Name)}
 		for _, t := range n.truths {
-			cut, first := n.Len(), l.First
-			if first == 0 {
-				first = (len(t.samples) + learningShare - 1) / learningShare
-			}
+			cut, first := n.Len(), cmp.Or(l.First, (len(t.samples)+learningShare-1)/learningShare)
 			if l.Until != "" {
 				cut, _ = slices.BinarySearch(n.Times, until+1)
 			} else if first < len(t.samples) {
 				cut = t.samples[first-1].row + 1
 			}
-			supplies[i].cuts = append(supplies[i].cuts, cut)
+			n.cuts = append(n.cuts, cut)
 		}
 	}
-	return supplies, nil
+	return nil
 }
 
 // draw says which rows lose their labels. That depends only on the seed, the node's

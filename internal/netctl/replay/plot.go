@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"slices"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/chart"
 	"kindred/internal/netctl/input"
-	"kindred/internal/netctl/offline"
 	"kindred/internal/netctl/output"
 )
 
 // plot draws each model's error over time above its final graph, in each of the files.
-func (f *field) plot(s *Summary) error {
-	for _, path := range f.config.Plots {
+func (x *experiment) plot(s *Summary) error {
+	for _, path := range x.Plots {
 		var panels []chart.Panel
 		for _, m := range s.models() {
-			panels = append(panels, errorChart(m, f.rec), groupChart(m, f.graph))
+			panels = append(panels, x.errorChart(m), x.groupChart(m))
 		}
 		if err := chart.Save(path, "", panels...); err != nil {
 			return err
@@ -24,8 +24,8 @@ func (f *field) plot(s *Summary) error {
 	return nil
 }
 
-func errorChart(s *ModelSummary, rec *recording) chart.Lines {
-	lines := chart.Lines{Title: "Error for the next label, over all nodes", YLabel: "RMSE in " + s.Target, Dates: rec.clock == input.Dated}
+func (x *experiment) errorChart(s *ModelSummary) chart.Lines {
+	lines := chart.Lines{Title: "Error for the next label, over all nodes", YLabel: "RMSE in " + s.Target, Dates: x.input.Clock == input.Dated}
 	if !lines.Dates {
 		lines.XLabel = "round"
 	}
@@ -40,13 +40,13 @@ func errorChart(s *ModelSummary, rec *recording) chart.Lines {
 		case s.LastLabel.Name:
 			series.Style = chart.Muted
 		}
-		for point, t := range r.sheet.curve {
-			round := min((point+1)*rec.stretch(), len(rec.ends))
-			x := float64(round)
+		for point, t := range r.curve {
+			round := min((point+1)*x.stretch(), len(x.ends))
+			at := float64(round)
 			if lines.Dates {
-				x = rec.ends[round-1].Sub(0).Seconds()
+				at = x.ends[round-1].Sub(0).Seconds()
 			}
-			series.X, series.Y = append(series.X, x), append(series.Y, t.RMSE())
+			series.X, series.Y = append(series.X, at), append(series.Y, t.RMSE())
 		}
 		lines.Series = append(lines.Series, series)
 	}
@@ -56,7 +56,7 @@ func errorChart(s *ModelSummary, rec *recording) chart.Lines {
 // mostNamed is how many names fit around a group's ring.
 const mostNamed = 20
 
-func groupChart(s *ModelSummary, g offline.Graph) chart.Network {
+func (x *experiment) groupChart(s *ModelSummary) chart.Network {
 	network := chart.Network{Title: "Groups after the last round"}
 	for i, group := range s.Groups {
 		network.Groups = append(network.Groups, fmt.Sprintf("group %d (%s)", i+1, output.Count(len(group), "node")))
@@ -67,11 +67,9 @@ func groupChart(s *ModelSummary, g offline.Graph) chart.Network {
 			node.Name = n.Node
 		}
 		network.Nodes = append(network.Nodes, node)
-		neighbours := slices.Concat(n.Linked, g.Fixed(n.Node))
-		slices.Sort(neighbours)
-		for _, name := range slices.Compact(neighbours) {
+		for _, name := range lists.Distinct(slices.Concat(n.Linked, x.graph.Fixed(n.Node))) {
 			if name > n.Node {
-				network.Edges = append(network.Edges, [2]int{i, s.index(name)})
+				network.Edges = append(network.Edges, [2]int{i, x.index(name)})
 			}
 		}
 	}

@@ -43,8 +43,8 @@ func checkEnded(t *testing.T, c setup) {
 }
 
 func TestDaemonsEqualTheSimulator(t *testing.T) {
-	// Two batches, with gaps, a spike, a round of two rows and one of none.
-	text := readings(3, maxRounds+12, 2, func(node, round int, r []float64) {
+	// There are gaps, a spike, a round of two rows and one of none.
+	text := readings(3, 140, 2, func(node, round int, r []float64) {
 		if (round+node)%11 == 0 {
 			r[round%3] = math.NaN()
 		}

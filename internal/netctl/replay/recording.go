@@ -10,27 +10,35 @@ import (
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/cli"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/input"
+	"kindred/internal/netctl/offline"
 	"kindred/internal/settings"
 	"kindred/learn"
 )
 
 // A recording is the input of a replay, surveyed and sorted into rounds.
 type recording struct {
-	clock input.Clock
-	notes []string
+	Config
+	input *input.Recording
+	// settings are the chosen ones, and variants those to compare, with the ranges
+	// that were read off the files.
+	settings settings.Parsed
+	variants []settings.Parsed
+	models   []*engine.Model // of a node that has had no readings
+
 	// columns are those of the readings that the nodes get, in an engine's order.
-	// sources has the index of each in a node's series.
 	columns []string
-	sources []int
-	models  []*engine.Model // of a node that has had no readings
-	timing  intake.Timing
+	sources []int // the index of each in a node's series
+	targets []int // the index of each model's among them
 	// offset is added to the times that the nodes get.
 	offset learn.Time
 
 	nodes   []*node // in name order
 	names   []string
-	leftOut []*node      // those with no usable row
+	leftOut []*node // those with no usable row
+	graph   offline.Graph
 	ends    []learn.Time // the last time of each round
 }
 
@@ -39,35 +47,50 @@ type node struct {
 	*input.Series
 	rowTimes []learn.Time
 	truths   []*truth // by model
+	supply
 }
 
 // epoch is a date from which to count times that are plain numbers, if they must
 // be identities: a late label finds its row only by its time.
 const epoch = learn.Time(10_000 * 24 * time.Hour)
 
-func record(ctx context.Context, in *input.Recording, s settings.Parsed, c Config) (*recording, error) {
-	prototype, err := engine.New(s.Engine())
+// record reads the files. The first of the settings are the chosen ones.
+func record(ctx context.Context, c Config, all []settings.Parsed) (*recording, error) {
+	in, err := c.Read(ctx, input.Request{TimeText: c.Trace != ""})
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = offline.WithRanges(all[i], in.Nodes)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{clock: in.Clock, notes: in.Notes, columns: prototype.Columns(), models: prototype.Models(), timing: s.Timing}
-	for _, name := range r.columns {
-		r.sources = append(r.sources, slices.Index(in.Columns, name))
-	}
-	if first := slices.MinFunc(in.Nodes, func(a, b *input.Series) int { return cmp.Compare(a.Times[0], b.Times[0]) }).Times[0]; !first.Dated() && (c.Labels.Late > 0 || first < 0) {
+	prototype, _ := engine.New(all[0].Engine()) // WithRanges has tried that
+	r := &recording{Config: c, input: in, settings: all[0], variants: all[1:], models: prototype.Models(), columns: prototype.Columns()}
+	r.sources = lists.Map(r.columns, func(name string) int { return slices.Index(in.Columns, name) })
+	r.targets = lists.Map(r.models, func(m *engine.Model) int { return slices.Index(r.columns, m.Target()) })
+	first := slices.Min(lists.Map(in.Nodes, func(s *input.Series) learn.Time { return s.Times[0] }))
+	if !first.Dated() && (c.Labels.Late > 0 || first < 0) {
 		r.offset = epoch - min(first, 0)
 	}
-	nodes := make([]*node, len(in.Nodes))
-	err = eachOf(ctx, len(nodes), func(i int) error {
-		nodes[i] = &node{Series: in.Nodes[i], rowTimes: c.RowTimes(in.Nodes[i])}
-		return r.survey(ctx, nodes[i], c.Settings) // whose ranges are only the user's
-	})
-	if err != nil {
+	if err := r.addNodes(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.supplyLabels(); err != nil {
+		return nil, cli.Misuse(err)
+	}
+	r.ends = rounds(r.nodes)
+	r.graph, err = c.Graph(in.Nodes, r.names)
+	return r, err
+}
+
+// addNodes surveys the nodes, and leaves out those that have no usable row.
+func (r *recording) addNodes(ctx context.Context) error {
+	nodes := lists.Map(r.input.Nodes, func(s *input.Series) *node { return &node{Series: s, rowTimes: r.RowTimes(s)} })
+	if err := eachOf(ctx, len(nodes), func(i int) error { return r.survey(ctx, nodes[i]) }); err != nil {
+		return err
+	}
 	for _, n := range nodes {
-		monitored := slices.ContainsFunc(s.Monitor, func(name string) bool {
-			return slices.ContainsFunc(n.Values[slices.Index(in.Columns, name)], intake.Present)
+		monitored := slices.ContainsFunc(r.settings.Monitor, func(name string) bool {
+			return slices.ContainsFunc(n.Values[slices.Index(n.Columns, name)], intake.Present)
 		})
 		if monitored || slices.ContainsFunc(n.truths, func(t *truth) bool { return t.usable }) {
 			r.nodes, r.names = append(r.nodes, n), append(r.names, n.Name)
@@ -75,24 +98,25 @@ func record(ctx context.Context, in *input.Recording, s settings.Parsed, c Confi
 			r.leftOut = append(r.leftOut, n)
 		}
 	}
-	if lacking := r.lacking(); lacking != nil {
-		return nil, fmt.Errorf("no row has usable values for all of %s: check the columns' names, --missing and --range", strings.Join(lacking, ", "))
-	}
-	r.ends = rounds(r.nodes)
-	return r, nil
-}
-
-// lacking returns the columns of a model that no node could learn, or nil.
-func (r *recording) lacking() []string {
+	const lacking = "no row has usable values for all of %s: check the columns' names, --missing and --range"
 	for m, model := range r.models {
 		if !slices.ContainsFunc(r.nodes, func(n *node) bool { return n.truths[m].counts.Labelled+n.truths[m].counts.Stuck > 0 }) {
-			return model.Columns()
+			return fmt.Errorf(lacking, strings.Join(model.Columns(), ", "))
 		}
 	}
 	if len(r.nodes) == 0 {
-		return r.columns
+		return fmt.Errorf(lacking, strings.Join(r.columns, ", "))
 	}
 	return nil
+}
+
+// reading returns a node's row as it is given to an engine. It reuses the memory of values.
+func (r *recording) reading(n *node, row int, values []float64) intake.Reading {
+	values = values[:0]
+	for _, source := range r.sources {
+		values = append(values, n.Value(source, row))
+	}
+	return intake.Reading{Time: n.Times[row] + r.offset, Columns: r.columns, Values: values}
 }
 
 // window returns how much earlier than the true row a node's may close, if its label
@@ -101,46 +125,14 @@ func (r *recording) window(n *node) time.Duration {
 	if n.Whole {
 		return 0
 	}
-	return cmp.Or(r.timing.Window, intake.DefaultWindow)
+	return cmp.Or(r.settings.Timing.Window, intake.DefaultWindow)
 }
 
-// appendValues appends a node's row in the order of r.columns.
-func (r *recording) appendValues(values []float64, n *node, row int) []float64 {
-	for _, source := range r.sources {
-		values = append(values, n.Value(source, row))
-	}
-	return values
+// index returns the place of a node among those that take part.
+func (r *recording) index(name string) int {
+	i, _ := slices.BinarySearch(r.names, name)
+	return i
 }
-
-// rounds returns the last time of each round. Each time at which some node has a
-// row is a round. But where the clocks are not aligned, a round takes in as
-// many times as leave about one round for each row of the longest series.
-func rounds(nodes []*node) (ends []learn.Time) {
-	var times []learn.Time
-	var longest int
-	for i, n := range nodes {
-		if longest = max(longest, len(n.rowTimes)); i == 0 || !slices.Equal(n.rowTimes, nodes[i-1].rowTimes) {
-			times = append(times, n.rowTimes...)
-		}
-	}
-	slices.Sort(times)
-	moments := times[:0]
-	for i, t := range times {
-		if i == len(times)-1 || times[i+1] > t+1 { // rows that share a stamp are 1 ns apart
-			moments = append(moments, t)
-		}
-	}
-	for round := range slices.Chunk(moments, max(1, len(moments)/longest)) {
-		ends = append(ends, round[len(round)-1])
-	}
-	return ends
-}
-
-// warmUp is how many rounds are scored apart from the rest: the first tenth.
-func (r *recording) warmUp() int { return len(r.ends) / 10 }
-
-// warm reports whether a time is after the warm-up.
-func (r *recording) warm(t learn.Time) bool { return r.warmUp() == 0 || t > r.ends[r.warmUp()-1] }
 
 // rowAt returns the node's last row that is no later than t, or else its first.
 func (n *node) rowAt(t learn.Time) int {

@@ -2,9 +2,8 @@
 // good their models are, and whether they are better together than alone.
 //
 // The files become a recording: each node's readings and true labels, and the times
-// of the rounds. Each run, which is an algorithm on a graph with some of the labels,
-// has a network play that in batches of rounds. Its estimates are paired with the
-// true labels and traced while the next are played, and are scored at the end.
+// of the rounds. A run plays those rounds with one algorithm, together or alone, with
+// the labels going on or stopping. Its estimates are then scored against the true labels.
 package replay
 
 import (
@@ -17,11 +16,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kindred/discovery/overlay"
 	"kindred/internal/cli"
 	"kindred/internal/netctl/chart"
 	"kindred/internal/netctl/fleet"
-	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/offline"
 	"kindred/internal/netctl/output"
 	"kindred/internal/settings"
@@ -45,47 +42,6 @@ type Config struct {
 	Plots         []string // the pictures to draw
 }
 
-// tracesStop reports whether the trace is of the run in which labels stop. It is
-// then what the report's figures are made from.
-func (c Config) tracesStop() bool {
-	return len(c.Settings.Models) > 0 && (c.Labels.asked() || c.Report != "")
-}
-
-// Run replays the files. If the chosen algorithm stops and there are others to
-// compare, it returns their summary as well as the error.
-func Run(ctx context.Context, c Config) (*Summary, error) {
-	all, err := variants(c.Settings, c.Compare)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.check(); err != nil {
-		return nil, err
-	}
-	f, err := newField(ctx, c, all)
-	if err != nil {
-		return nil, err
-	}
-	if c.Trace != "" {
-		if f.traced.trace, err = newTrace(c.Trace, f.rec, f.settings.Monitor); err != nil {
-			return nil, err
-		}
-		defer f.traced.trace.Discard()
-	}
-	if err := f.play(ctx); err != nil {
-		return nil, err
-	}
-	summary := f.summarize()
-	if err := cmp.Or(f.together.next.stopped, f.traced.stopped); err != nil {
-		return summary, err
-	}
-	if c.Trace != "" {
-		if err := f.traced.trace.Commit(); err != nil {
-			return nil, err
-		}
-	}
-	return summary, errors.Join(f.plot(summary), f.report(summary))
-}
-
 // check refuses, before any work, what is wrong with the flags of a replay itself.
 func (c Config) check() error {
 	if err := c.Labels.check(); err != nil {
@@ -107,103 +63,95 @@ func (c Config) check() error {
 	return c.CheckPaths([]string{"prediction", "linked"}, append([]string{c.Trace, c.Report}, c.Plots...)...)
 }
 
-// A contender is an algorithm on a graph. It has a run in which the labels go on,
-// and one in which they stop.
-type contender struct {
-	settings    settings.Parsed
-	next, after *run
-}
-
-// A field is the contenders of one replay.
-type field struct {
-	config   Config
-	settings settings.Parsed // the chosen ones, with their ranges
-	rec      *recording
-	supplies []supply
-	graph    offline.Graph
-
-	together, alone contender
-	compared        []contender
-	runs            []*run
-	traced          *run // it alone monitors, and runs as processes
-}
-
-func newField(ctx context.Context, c Config, variants []settings.Parsed) (*field, error) {
-	in, err := c.Read(ctx, input.Request{TimeText: c.Trace != ""})
+// Run replays the files. If the chosen algorithm stops and there are others to
+// compare, it returns their summary as well as the error.
+func Run(ctx context.Context, c Config) (*Summary, error) {
+	all, err := variants(c.Settings, c.Compare)
+	if err = cmp.Or(err, c.check()); err != nil {
+		return nil, err
+	}
+	rec, err := record(ctx, c, all)
 	if err != nil {
 		return nil, err
 	}
-	f := &field{config: c}
-	if f.settings, err = offline.WithRanges(variants[0], in.Nodes); err != nil {
-		return nil, err
-	}
-	if f.rec, err = record(ctx, in, f.settings, c); err != nil {
-		return nil, err
-	}
-	if f.supplies, err = c.Labels.supplies(f.rec); err != nil {
-		return nil, cli.Misuse(err)
-	}
-	if f.graph, err = c.Graph(in.Nodes, f.rec.names); err != nil {
-		return nil, err
-	}
-	f.together = f.enter(f.settings, f.graph.Fleet)
-	if f.alone = f.together; len(f.rec.nodes) > 1 && len(f.rec.models) > 0 {
-		apart, _ := overlay.FromEdges(f.rec.names, nil) // no edge can be wrong
-		f.alone = f.enter(f.settings, apart)
-	}
-	for _, s := range variants[1:] {
-		if s, err = offline.WithRanges(s, in.Nodes); err != nil {
+	x := newExperiment(rec)
+	if c.Trace != "" {
+		if x.traced.trace, err = newTrace(rec); err != nil {
 			return nil, err
 		}
-		f.compared = append(f.compared, f.enter(s, f.graph.Fleet))
+		defer x.traced.trace.Discard()
 	}
-
-	if f.traced = f.together.next; c.tracesStop() {
-		f.traced = f.together.after
+	if err := x.play(ctx); err != nil {
+		return nil, err
 	}
-	f.together.next.grouped, f.together.next.essential = true, len(f.compared) == 0
-	f.traced.network, f.traced.monitored = &simulation{rec: f.rec, settings: f.settings, fleet: f.graph.Fleet}, len(f.settings.Monitor)
-	if c.Processes != nil {
-		f.traced.network = &processes{rec: f.rec, settings: f.settings, graph: f.graph, fleet: c.Processes}
-		return f, checkProcesses(f.rec)
+	summary := x.summarize()
+	if err = cmp.Or(x.together.next.stopped, x.traced.stopped); err == nil && c.Trace != "" {
+		err = x.traced.trace.Commit()
 	}
-	return f, nil
+	if err != nil {
+		return summary, err
+	}
+	return summary, errors.Join(x.plot(summary), x.report(summary))
 }
 
-// enter adds a contender's runs.
-func (f *field) enter(s settings.Parsed, fleet *overlay.Fleet) contender {
-	add := func(stop bool) *run {
-		r := &run{network: &simulation{rec: f.rec, settings: s.Unmonitored(), fleet: fleet}, feed: newFeed(f.rec, f.supplies, stop, f.config.Labels.Late)}
-		if len(f.settings.Monitor) == 0 { // monitors exchange readings in every round
-			r.feed.hurry()
-		}
-		f.runs = append(f.runs, r)
-		return r
+// An experiment is all the runs of one recording.
+type experiment struct {
+	*recording
+	together, alone candidate
+	compared        []candidate
+
+	runs   []*run
+	traced *run // it alone monitors, and runs as processes
+}
+
+// A candidate is an algorithm, together or alone. It has a run in which the labels
+// go on and, if there is a model, one in which they stop.
+type candidate struct{ next, after *run }
+
+func newExperiment(rec *recording) *experiment {
+	x := &experiment{recording: rec}
+	x.together = x.add(rec.settings, false)
+	for _, s := range rec.variants {
+		x.compared = append(x.compared, x.add(s, false))
 	}
-	c := contender{settings: s, next: add(false)}
-	if len(s.Models) > 0 {
-		c.after = add(true)
+	if x.alone = x.together; len(rec.nodes) > 1 && len(rec.models) > 0 {
+		x.alone = x.add(rec.settings, true)
+	}
+	// The report's figures are of the run in which labels stop, and must follow from the trace.
+	if x.traced = x.together.next; len(rec.models) > 0 && (rec.Labels.asked() || rec.Report != "") {
+		x.traced = x.together.after
+	}
+	x.traced.settings, x.traced.processes = rec.settings, rec.Processes
+	x.together.next.groupings = make([]Grouping, len(rec.models))
+	return x
+}
+
+func (x *experiment) add(s settings.Parsed, alone bool) candidate {
+	c := candidate{next: &run{rec: x.recording, settings: s.Unmonitored(), alone: alone, ends: x.ends}}
+	if x.runs = append(x.runs, c.next); len(s.Models) > 0 {
+		c.after = &run{rec: x.recording, settings: s.Unmonitored(), alone: alone, labelsStop: true, ends: x.endsAfterStop()}
+		x.runs = append(x.runs, c.after)
 	}
 	return c
 }
 
-// play plays the runs side by side, which keeps every core busy even when the
-// fleet is too small for the simulator to share out.
-func (f *field) play(ctx context.Context) error {
+// play plays the runs side by side, which keeps every core busy even when the fleet
+// is too small for the simulator to share out. A fault ends only its own run, unless
+// there is then nothing to report.
+func (x *experiment) play(ctx context.Context) error {
 	var rounds int64
-	for _, r := range f.runs {
-		rounds += int64(len(r.feed.ends))
+	for _, r := range x.runs {
+		rounds += int64(len(r.ends) * len(x.nodes))
 	}
-	bar := output.NewProgress(f.config.Progress, "replaying", rounds)
+	bar := output.NewProgress(x.Progress, "replaying", rounds)
 	defer bar.Close()
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
-	for _, r := range f.runs {
+	for _, r := range x.runs {
 		tasks.Go(func() error {
 			err := r.play(ctx, bar)
-			if _, ok := errors.AsType[fault](err); ok && !r.essential {
-				r.stopped = err
-				return nil
+			if _, ok := errors.AsType[fault](err); ok && (r != x.together.next || len(x.compared) > 0) {
+				r.stopped, err = err, nil
 			}
 			return err
 		})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -185,6 +186,22 @@ func TestALateJoinersFirstRowDoesNotSwampTheScore(t *testing.T) {
 	})))
 	if *s.Alone.RMSE > 1 || *s.LastLabel.RMSE > 2.5 {
 		t.Error(s.Text())
+	}
+}
+
+func TestKnowingNothingIsNoPredictionOfZero(t *testing.T) {
+	c := configure(t, readings(2, 300, 1, func(_, _ int, r []float64) { r[0] += 1013 }))
+	for _, labels := range []Labels{{Fraction: 1}, {Fraction: 0.02}, {Fraction: 1, Late: time.Minute}} {
+		c.Labels = labels
+		s := replay(t, c)
+		for _, r := range []Result{s.Together, s.Alone, s.LastLabel} {
+			if warmUp := r.WarmUp.RMSE; *r.RMSE > 10 || warmUp != nil && *warmUp > 10 {
+				t.Errorf("%+v: %s is far off:\n%s", labels, r.Name, s.Text())
+			}
+		}
+		if labels.Fraction == 1 && labels.Late == 0 && s.Warming != 2*29 {
+			t.Errorf("the warm-up has %d labels", s.Warming)
+		}
 	}
 }
 

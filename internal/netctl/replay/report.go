@@ -18,22 +18,22 @@ import (
 const mostReportedEvents = 1000
 
 // report writes the page of --report, if it is wanted.
-func (f *field) report(s *Summary) error {
-	if f.config.Report == "" {
+func (x *experiment) report(s *Summary) error {
+	if x.Report == "" {
 		return nil
 	}
-	span := fmt.Sprintf("The readings run from %s to %s.", readable(offline.TimeText(f.rec.ends[0])), readable(offline.TimeText(f.rec.ends[len(f.rec.ends)-1])))
+	span := fmt.Sprintf("The readings run from %s to %s.", readable(offline.TimeText(x.ends[0])), readable(offline.TimeText(x.ends[len(x.ends)-1])))
 	r := evaluation.Report{
-		Method: []string{strings.Join(slices.Insert(s.method(), 1, span), " ")}, Dated: f.rec.clock == input.Dated,
+		Method: []string{strings.Join(slices.Insert(s.method(), 1, span), " ")}, Dated: x.input.Clock == input.Dated,
 		Monitors: pageTable(s.monitorsTable()), Events: pageTable(s.eventsTable(mostReportedEvents)),
 	}
 	if len(s.Events) > mostReportedEvents {
 		r.Method = append(r.Method, fmt.Sprintf("Of %d events, the first %d are listed.", len(s.Events), mostReportedEvents))
 	}
 	for m, model := range s.models() {
-		r.Models = append(r.Models, f.reportModel(m, model))
+		r.Models = append(r.Models, x.reportModel(m, model))
 	}
-	page, err := offline.NewDraft(f.config.Report)
+	page, err := offline.NewDraft(x.Report)
 	if err != nil {
 		return err
 	}
@@ -52,8 +52,8 @@ func pageTable(t *output.Table) evaluation.Table {
 	return evaluation.Table{Header: header, Rows: rows}
 }
 
-func (f *field) reportModel(m int, s *ModelSummary) evaluation.Model {
-	quantity, description := f.settings.Quantities[s.Target], f.rec.models[m].Description()
+func (x *experiment) reportModel(m int, s *ModelSummary) evaluation.Model {
+	quantity, description := x.settings.Quantities[s.Target], x.models[m].Description()
 	model := evaluation.Model{
 		Target: s.Target, Raw: s.RawFeature, Unit: quantity.Unit, DeviceClass: quantity.DeviceClass,
 		Verdict: s.verdict(), Predictors: pageTable(s.resultsTable()), Notes: slices.Concat(s.scoringText(), s.inputText()),
@@ -62,18 +62,18 @@ func (f *field) reportModel(m int, s *ModelSummary) evaluation.Model {
 		model.Groups = append(model.Groups, fmt.Sprintf("Group %d: %s.", i+1, strings.Join(group, ", ")))
 	}
 	model.Groups = append(model.Groups, s.differencesText()...)
-	outcome, judge, raw := f.together.after.models[m], f.judge(m), slices.Index(description.Features, s.RawFeature)
+	after, raw := x.together.after, slices.Index(description.Features, s.RawFeature)
 	for i, n := range s.Nodes {
-		t, heldOut := f.rec.nodes[i].truths[m], judge.heldOut(i)
-		node := evaluation.Node{Name: n.Node, Formula: formula(description, outcome.standings[i]), Note: "has no held-out label", Spacing: t.spacing()}
+		t, heldOut := x.nodes[i].truths[m], x.scored(m, i, true)
+		node := evaluation.Node{Name: n.Node, Formula: spell(description, after.standing(i, m)), Note: "has no held-out label", Spacing: t.spacing()}
 		if n.HeldOut > 0 {
 			node.Note = fmt.Sprintf("%s held out, from %s", output.Count(n.HeldOut, "label"), readable(n.HeldOutFrom))
-		} else if f.supplies[i].kept {
+		} else if x.nodes[i].kept {
 			node.Note = "kept its labels"
 		}
 		for k, sample := range t.samples {
 			if heldOut(k) {
-				pair := evaluation.Pair{Time: sample.time, Reference: sample.y, Estimate: outcome.predictions[i][k].value, Raw: math.NaN()}
+				pair := evaluation.Pair{Time: sample.time, Reference: sample.y, Estimate: after.drivers[i].predictions[m][k].value, Raw: math.NaN()}
 				if raw >= 0 {
 					pair.Raw = t.features(k)[raw]
 				}
@@ -97,8 +97,8 @@ func (t *truth) spacing() time.Duration {
 	return max(gaps[len(gaps)/2], t.period.Length)
 }
 
-// formula spells out a model as it stood at the end.
-func formula(m learn.Model, s Standing) string {
+// spell spells out a model as it stood at the end.
+func spell(m learn.Model, s Standing) string {
 	if len(s.Weights) == 0 {
 		return fmt.Sprintf("%s is a kernel model of %s, with %s", m.Target, strings.Join(m.Features, ", "), output.Count(s.Centres, "centre"))
 	}

@@ -1,9 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"kindred/engine"
+	"kindred/intake"
 )
 
 // A Score says how good some predictions were, each made before its label came. A
@@ -25,71 +28,57 @@ type Scores struct {
 	AfterStop Score `json:"after_labels_stop,omitzero"`
 }
 
-// A tally scores predictions, and the node's mean label in their place.
-type tally struct{ errors, spread engine.Tally }
+// A Result is how one predictor did over all the nodes.
+type Result struct {
+	Name string `json:"name"`
+	Scores
+	WarmUp Score `json:"warm_up,omitzero"`
+	// Centres is the size of the largest dictionary.
+	Centres int `json:"centres,omitempty"`
+	// Stopped says why a run did not finish, and so has no score.
+	Stopped string `json:"stopped,omitempty"`
 
-// tallyOf scores the predictions of the samples that are chosen.
-func tallyOf(samples []sample, predictions []prediction, chosen func(j int) bool) (t tally) {
-	var first, sum float64 // the sum is of distances from the first, so a constant has no spread
-	for j, p := range predictions {
-		if chosen(j) && !math.IsNaN(p.value) {
-			if t.errors.Count() == 0 {
-				first = samples[j].y
-			}
-			t.errors.Add(samples[j].y, p.value, p.margin)
-			sum += samples[j].y - first
-		}
-	}
-	mean := first + sum/float64(t.errors.Count())
-	for j, p := range predictions {
-		if chosen(j) && !math.IsNaN(p.value) {
-			t.spread.Add(samples[j].y, mean, math.NaN())
-		}
-	}
-	return t
+	total tallies
+	nodes []tallies
+	curve []tally // of the next label, over stretches of rounds
 }
 
+// A tally scores predictions, and sums their labels' squared distances from their
+// mean (Welford 1962).
+type tally struct {
+	engine.Tally
+	mean, spread float64
+}
+
+func (t *tally) add(label float64, p prediction) {
+	if !math.IsNaN(p.value) {
+		t.Add(label, p.value, p.margin)
+		distance := label - t.mean
+		t.mean += distance / float64(t.Count())
+		t.spread += distance * (label - t.mean)
+	}
+}
+
+// merge adds another node's tally, whose labels keep their own mean.
 func (t *tally) merge(u tally) {
-	t.errors.Merge(u.errors)
-	t.spread.Merge(u.spread)
+	t.Merge(u.Tally)
+	t.spread += u.spread
 }
 
 func (t tally) score() Score {
-	share := t.errors.RMSE() / t.spread.RMSE()
-	return Score{RMSE: known(t.errors.RMSE()), Explained: known(1 - share*share), Coverage: known(t.errors.Coverage()), ErrorRate: known(t.errors.ErrorRate())}
-}
-
-func known(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
+	return Score{
+		RMSE: intake.Optional(t.RMSE()), Explained: intake.Optional(1 - t.RMSE()*t.RMSE()*float64(t.Count())/t.spread),
+		Coverage: intake.Optional(t.Coverage()), ErrorRate: intake.Optional(t.ErrorRate()),
 	}
-	return &v
 }
 
-// A predictor is one way to predict a model's labels: an algorithm on a graph, or
-// a baseline. next and after give a node's predictions, or nil if it has none.
-type predictor struct {
-	name        string
-	next, after func(node int) []prediction
-	stopped     error
-	centres     int
-}
+type tallies struct{ next, after, warmUp tally }
 
-// A judge scores the predictors of one model, all on the same labels: those for
-// which the chosen algorithm had an estimate.
-type judge struct {
-	rec      *recording
-	supplies []supply
-	model    int
-	chosen   predictor
-}
+func (t tallies) scores() Scores { return Scores{t.next.score(), t.after.score()} }
 
-// A sheet is one predictor's tallies.
-type sheet struct {
-	next, after []tally // by node
-	warmUp      tally
-	curve       []engine.Tally // of the next label, over stretches of rounds
-}
+// A predictor is one way to predict a model's labels: an algorithm, or a baseline.
+// It gives a prediction for each sample of a node, or nil if it has none.
+type predictor func(node int, labelsStop bool) []prediction
 
 // curvePoints is how many stretches of rounds a plot shows the error of.
 const curvePoints = 100
@@ -97,48 +86,91 @@ const curvePoints = 100
 // stretch is how many rounds make one point of a curve.
 func (r *recording) stretch() int { return (len(r.ends) + curvePoints - 1) / curvePoints }
 
-func (j judge) sheet(p predictor) sheet {
-	s := sheet{curve: make([]engine.Tally, (len(j.rec.ends)+j.rec.stretch()-1)/j.rec.stretch())}
-	for i, n := range j.rec.nodes {
-		samples, next := n.truths[j.model].samples, p.next(i)
-		estimated := hasEstimate(j.chosen.next(i))
-		// Until it has had a label, a node alone can only say 0. That one error, for
-		// a pressure of 1013 hPa, would outweigh a million others.
-		warm := func(k int) bool { return k > 0 && j.rec.warm(samples[k].time) }
-		s.next = append(s.next, tallyOf(samples, next, func(k int) bool { return warm(k) && estimated(k) }))
-		s.warmUp.merge(tallyOf(samples, next, func(k int) bool { return !warm(k) && estimated(k) }))
-		s.after = append(s.after, tallyOf(samples, p.after(i), j.heldOut(i)))
-
-		point, stretch := 0, j.rec.stretch()
-		for k, prediction := range next {
-			for point+1 < len(s.curve) && samples[k].time > j.rec.ends[(point+1)*stretch-1] {
-				point++
-			}
-			if warm(k) && estimated(k) && !math.IsNaN(prediction.value) {
-				s.curve[point].Add(samples[k].y, prediction.value, prediction.margin)
+// score scores a predictor of model m.
+func (x *experiment) score(m int, name string, predict predictor) Result {
+	r, ends := Result{Name: name}, merge(x.ends, x.stretch())
+	r.curve = make([]tally, len(ends))
+	for i, n := range x.nodes {
+		var t tallies
+		truth, scored, informed, point := n.truths[m], x.scored(m, i, false), x.firstInformed(m, n), 0
+		for k, p := range predict(i, false) {
+			switch s := truth.samples[k]; {
+			case !scored(k):
+			case k < informed && p.value == truth.spec.Near(0, s.y): // the predictor knows nothing yet
+			case k < informed || !x.warm(s.time):
+				t.warmUp.add(s.y, p)
+			default:
+				for point+1 < len(ends) && s.time > ends[point] {
+					point++
+				}
+				t.next.add(s.y, p)
+				r.curve[point].add(s.y, p)
 			}
 		}
+		scored = x.scored(m, i, true)
+		for k, p := range predict(i, true) {
+			if scored(k) {
+				t.after.add(truth.samples[k].y, p)
+			}
+		}
+		r.nodes = append(r.nodes, t)
+		r.total.next.merge(t.next)
+		r.total.after.merge(t.after)
+		r.total.warmUp.merge(t.warmUp)
 	}
-	return s
+	r.Scores, r.WarmUp = r.total.scores(), r.total.warmUp.score()
+	return r
 }
 
-// heldOut says which of node i's samples are scored after labels stop.
-func (j judge) heldOut(i int) func(k int) bool {
-	samples, estimated := j.rec.nodes[i].truths[j.model].samples, hasEstimate(j.chosen.after(i))
-	return func(k int) bool { return j.supplies[i].heldOut(j.model, samples[k].row) && estimated(k) }
-}
-
-// hasEstimate is true of every sample if the predictor has stopped, so that the
-// others can still be scored.
-func hasEstimate(predictions []prediction) func(k int) bool {
-	return func(k int) bool { return predictions == nil || !math.IsNaN(predictions[k].value) }
-}
-
-func total(nodes []tally) (sum tally) {
-	for _, t := range nodes {
-		sum.merge(t)
+// scored says which of node i's samples count, for every predictor alike: those
+// for which the chosen algorithm had an estimate, unless it has stopped, and after
+// labels stop only those that were held out.
+func (x *experiment) scored(m, i int, labelsStop bool) func(k int) bool {
+	n, chosen := x.nodes[i], x.together.predictor(m)(i, labelsStop)
+	return func(k int) bool {
+		return (chosen == nil || !math.IsNaN(chosen[k].value)) && (!labelsStop || n.heldOut(m, n.truths[m].samples[k].row))
 	}
-	return sum
 }
 
-func (s sheet) scores(node int) Scores { return Scores{s.next[node].score(), s.after[node].score()} }
+// firstInformed returns the first of a node's samples before which it has had a
+// label. Until then it is in its warm-up, since alone it can only say 0.
+func (r *recording) firstInformed(m int, n *node) int {
+	samples := n.truths[m].samples
+	first := slices.IndexFunc(samples, func(s sample) bool { return n.gives(m, s.row, false) })
+	for k := first + 1; first >= 0 && k < len(samples); k++ {
+		if r.cameBefore(n, samples[first], samples[k]) {
+			return k
+		}
+	}
+	return len(samples)
+}
+
+// cameBefore reports whether a node gets a label in time to predict a later one.
+func (r *recording) cameBefore(n *node, label, later sample) bool {
+	return r.Labels.Late == 0 || n.Times[label.row].Add(r.Labels.Late) < later.time
+}
+
+func (c candidate) predictor(m int) predictor {
+	return func(i int, labelsStop bool) []prediction {
+		r := c.next
+		if labelsStop {
+			r = c.after
+		}
+		if r.stopped != nil {
+			return nil
+		}
+		return r.drivers[i].predictions[m]
+	}
+}
+
+// scoreCandidate names the result after the algorithm of model m, and a suffix.
+func (x *experiment) scoreCandidate(m int, c candidate, suffix string) Result {
+	r := x.score(m, c.next.settings.Models[m].Algorithm.Name+suffix, c.predictor(m))
+	if err := cmp.Or(c.next.stopped, c.after.stopped); err != nil {
+		r.Stopped = err.Error()
+	}
+	for i := range x.nodes {
+		r.Centres = max(r.Centres, c.next.standing(i, m).Centres)
+	}
+	return r
+}

@@ -1,13 +1,14 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
 
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/offline"
+	"kindred/monitor"
 )
 
 // A Summary is the outcome of a replay.
@@ -24,8 +25,6 @@ type Summary struct {
 	WarmUp        int      `json:"warm_up"` // the first rounds, which are scored apart
 	LabelFraction float64  `json:"label_fraction"`
 	LeftOut       []string `json:"left_out"`
-	// TracesStop is set if the trace is of the run in which labels stop.
-	TracesStop bool `json:"traces_labels_stop,omitempty"`
 	// Notes say in sentences how the files were understood, and which labels the nodes got.
 	Notes []string `json:"notes"`
 
@@ -64,24 +63,9 @@ type ModelSummary struct {
 	Raw        *Result `json:"raw,omitempty"`
 	RawFeature string  `json:"raw_feature,omitempty"`
 
-	// Groups are numbered as by [groups.Find]. A node by itself is in none.
-	Groups      [][]string    `json:"groups"`
-	Differences []Difference  `json:"differences,omitempty"`
-	Unlike      []string      `json:"unlike"`
-	Nodes       []NodeSummary `json:"nodes"`
-}
-
-// A Result is how one predictor did over all the nodes.
-type Result struct {
-	Name string `json:"name"`
-	Scores
-	WarmUp Score `json:"warm_up,omitzero"`
-	// Centres is the size of the largest dictionary.
-	Centres int `json:"centres,omitempty"`
-	// Stopped says why a run did not finish, and so has no score.
-	Stopped string `json:"stopped,omitempty"`
-
-	sheet sheet
+	Grouping
+	Unlike []string      `json:"unlike"`
+	Nodes  []NodeSummary `json:"nodes"`
 }
 
 // A NodeSummary is how one node's model did.
@@ -102,6 +86,20 @@ type NodeSummary struct {
 	Compared  map[string]Scores `json:"compared,omitempty"`
 	Group     int               `json:"group"` // from 1, in Groups; 0 for none
 	Standing
+}
+
+// A Standing is the state of a node's model at the end of a replay.
+type Standing struct {
+	Linked []string `json:"linked"`
+	// Follows are the neighbours whose labels the node uses, for lack of its own.
+	Follows []string           `json:"follows,omitempty"`
+	Weights map[string]float64 `json:"weights,omitempty"`
+	// Centres is the size of a kernel model's dictionary or basis.
+	Centres int `json:"centres,omitempty"`
+	// Unlike is set if none of the peers that the node has tried obeys its model.
+	Unlike bool `json:"unlike"`
+	// Discounted counts the samples that the node took for absurd.
+	Discounted uint64 `json:"discounted"`
 }
 
 // A MonitorSummary scores the stand-ins for a column against the readings that there were.
@@ -141,61 +139,67 @@ func (s *Summary) models() []*ModelSummary {
 	return s.Models
 }
 
-func (f *field) summarize() *Summary {
-	rec := f.rec
+func (x *experiment) summarize() *Summary {
 	s := &Summary{
-		Rounds: len(rec.ends), Timed: rec.clock != input.Untimed, WarmUp: rec.warmUp(), LabelFraction: f.config.Labels.Fraction,
-		LeftOut: []string{}, Events: offline.Events(f.traced.events), Notes: f.notes(), nodes: len(rec.nodes),
-		TracesStop: f.config.Trace != "" && f.config.tracesStop(),
+		Rounds: len(x.ends), Timed: x.input.Clock != input.Untimed, WarmUp: x.warmUp(), LabelFraction: x.Labels.Fraction,
+		LeftOut: lists.Map(x.leftOut, func(n *node) string { return n.Name }), Notes: append([]string{}, x.input.Notes...), nodes: len(x.nodes),
+		Events: offline.Events(slices.Concat(lists.Map(x.traced.drivers, func(d *driver) []monitor.Event { return d.events })...)),
 	}
-	for _, n := range rec.leftOut {
-		s.LeftOut, s.Rows = append(s.LeftOut, n.Name), s.Rows+len(n.rowTimes)
+	if !s.Timed {
+		s.Notes = append(s.Notes, "With no time column (see --time-column), each node's rows were taken in the order given.")
 	}
-	for _, n := range rec.nodes {
+	for _, n := range slices.Concat(x.nodes, x.leftOut) {
 		s.Rows += len(n.rowTimes)
 	}
-	for m := range rec.models {
-		s.Models = append(s.Models, f.summarizeModel(m))
-		s.ModelSummary = s.Models[0]
+	for m := range x.models {
+		s.Models = append(s.Models, x.summarizeModel(m))
+	}
+	if len(s.Models) > 0 {
+		s.ModelSummary, s.Notes = s.Models[0], append(s.Notes, x.Labels.notes()...)
 	}
 	if len(s.Models) == 1 {
 		s.Models = nil
 	}
-	for c, nodes := range f.traced.standIns {
+	if x.traced.trace != nil && x.traced.labelsStop {
+		s.Notes = append(s.Notes, "The trace is of that run.")
+	}
+	for c, column := range x.settings.Monitor {
 		var sum tally
-		for _, t := range nodes {
-			sum.errors.Merge(t)
+		for _, d := range x.traced.drivers {
+			sum.Merge(d.standIns[c])
 		}
-		s.Monitors = append(s.Monitors, MonitorSummary{f.settings.Monitor[c], sum.errors.Count(), sum.score()})
+		s.Monitors = append(s.Monitors, MonitorSummary{column, sum.Count(), sum.score()})
 	}
 	return s
 }
 
-func (f *field) summarizeModel(m int) *ModelSummary {
-	model := f.settings.Models[m]
+func (x *experiment) summarizeModel(m int) *ModelSummary {
+	model := x.settings.Models[m]
 	s := &ModelSummary{
 		Algorithm: model.Algorithm.Name, Target: model.Target, Features: model.Features,
-		Rejected: map[string]int{}, Groups: [][]string{}, Unlike: []string{},
+		Together: x.scoreCandidate(m, x.together, ""), Alone: x.scoreCandidate(m, x.alone, " alone"),
+		Compared: lists.Map(x.compared, func(c candidate) Result { return x.scoreCandidate(m, c, "") }),
+		Grouping: x.together.next.groupings[m], Rejected: map[string]int{}, Unlike: []string{},
 	}
+	x.scoreBaselines(s, m)
+	every := s.LeastSquares.total // which cannot have stopped
+	s.Scored, s.HeldOut, s.Warming = every.next.Count(), every.after.Count(), s.Together.total.warmUp.Count()
+	s.Groups = append([][]string{}, s.Groups...) // an array in JSON, even if the run has stopped
 	if model.Algorithm.NeedsRanges {
 		s.Ranges = make(map[string]string)
 		for name, r := range model.Ranges {
 			s.Ranges[name] = r.String()
 		}
 	}
-	f.score(s, m)
-	for _, n := range slices.Concat(f.rec.nodes, f.rec.leftOut) {
+	for _, n := range slices.Concat(x.nodes, x.leftOut) {
 		s.Counts = s.Counts.plus(n.truths[m].counts)
 		for column, count := range n.truths[m].rejected {
 			s.Rejected[column] += count
 		}
 	}
-	if outcomes := f.together.next.models; outcomes != nil {
-		s.Groups, s.Differences = append(s.Groups, outcomes[m].groups...), outcomes[m].differences
-	}
 	numbers := groups.Numbers(s.Groups)
-	for i := range f.rec.nodes {
-		n := f.summarizeNode(s, m, i)
+	for i := range x.nodes {
+		n := x.summarizeNode(s, m, i)
 		if n.Group = numbers[n.Node]; n.Unlike {
 			s.Unlike = append(s.Unlike, n.Node)
 		}
@@ -205,36 +209,26 @@ func (f *field) summarizeModel(m int) *ModelSummary {
 	return s
 }
 
-func (f *field) summarizeNode(s *ModelSummary, m, i int) NodeSummary {
-	node, t, everyLabel := f.rec.nodes[i], f.rec.nodes[i].truths[m], s.LeastSquares.sheet
+func (x *experiment) summarizeNode(s *ModelSummary, m, i int) NodeSummary {
+	node, t, every := x.nodes[i], x.nodes[i].truths[m], s.LeastSquares.nodes[i]
 	n := NodeSummary{
-		Node: node.Name, Counts: t.counts, Scored: everyLabel.next[i].errors.Count(), HeldOut: everyLabel.after[i].errors.Count(),
-		Together: s.Together.sheet.scores(i), Alone: s.Alone.sheet.scores(i), LastLabel: s.LastLabel.sheet.scores(i), Compared: make(map[string]Scores),
+		Node: node.Name, Counts: t.counts, Scored: every.next.Count(), HeldOut: every.after.Count(), Standing: x.together.next.standing(i, m),
+		Together: s.Together.nodes[i].scores(), Alone: s.Alone.nodes[i].scores(), LastLabel: s.LastLabel.nodes[i].scores(), Compared: make(map[string]Scores),
 	}
+	n.Linked = append([]string{}, n.Linked...) // an array in JSON, even if empty
 	for _, other := range s.Compared {
-		n.Compared[other.Name] = other.sheet.scores(i)
+		n.Compared[other.Name] = other.nodes[i].scores()
 	}
 	if t.period.Stamp != intake.Instant {
 		n.Period, n.Stamp = flagDuration(t.period.Length), t.period.Stamp.String()
 	}
 	if n.HeldOut > 0 {
-		n.HeldOutFrom = offline.TimeText(node.Times[f.supplies[i].cuts[m]])
+		n.HeldOutFrom = offline.TimeText(node.Times[node.cuts[m]])
 	}
-	target := slices.Index(node.Columns, s.Target)
-	for row, dropped := range f.supplies[i].dropped {
-		if dropped && intake.Present(node.Value(target, row)) {
+	for row, dropped := range node.dropped {
+		if dropped && intake.Present(node.Value(x.sources[x.targets[m]], row)) {
 			n.Counts.Withheld++
 		}
 	}
-	if outcomes := f.together.next.models; outcomes != nil {
-		n.Standing = outcomes[m].standings[i]
-	}
-	n.Linked = append([]string{}, n.Linked...) // an array in JSON, even if empty
 	return n
-}
-
-// index finds a node in s.Nodes.
-func (s *ModelSummary) index(name string) int {
-	i, _ := slices.BinarySearchFunc(s.Nodes, name, func(n NodeSummary, name string) int { return cmp.Compare(n.Node, name) })
-	return i
 }

@@ -9,41 +9,8 @@ import (
 	"kindred/intake"
 	"kindred/intake/screen"
 	"kindred/internal/netctl/offline"
-	"kindred/internal/settings"
 	"kindred/learn"
 )
-
-// A truth is what one model finds in one node's readings when no label is withheld.
-// It does not depend on the algorithm, so every predictor is scored on the same labels.
-type truth struct {
-	period  intake.Period
-	spec    *intake.Spec
-	samples []sample  // those that the screen let through
-	x       []float64 // their features, end to end
-	rows    []row     // every row, for the trace
-
-	usable   bool // some row has every feature
-	counts   Counts
-	rejected map[string]int // the labels that the screen kept out, by the column at fault
-}
-
-// A sample is a true label.
-type sample struct {
-	time learn.Time // for a mean, the middle of its period
-	y    float64
-	row  int // of the label, in the node's series
-}
-
-// A row is the time of an estimate, and the label that came with it or NaN.
-type row struct {
-	time  learn.Time
-	label float64
-}
-
-func (t *truth) features(j int) []float64 {
-	width := len(t.x) / len(t.samples)
-	return t.x[j*width:][:width]
-}
 
 // A recorder is a learner that keeps its samples and learns nothing.
 type recorder struct {
@@ -71,41 +38,37 @@ func (*recorder) Report() learn.Report               { return learn.Report{} }
 func (*recorder) Persist(*learn.State)               {}
 
 // survey finds a node's truths, by giving all its readings to an engine of recorders.
-func (r *recording) survey(ctx context.Context, n *node, s settings.Parsed) error {
-	if len(s.Models) == 0 {
+// That has only the user's ranges, and not those that were read off the files.
+func (r *recording) survey(ctx context.Context, n *node) error {
+	if len(r.models) == 0 {
 		return nil
 	}
-	e, err := engine.New(withAlgorithm(s, recorders).Engine())
+	e, err := engine.New(withAlgorithm(r.Settings, recorders).Engine())
 	if err != nil {
 		return err
 	}
-	doubts := make([][]doubt, len(s.Models))
-	for range s.Models {
+	for range r.models {
 		n.truths = append(n.truths, &truth{rows: make([]row, 0, n.Len())})
 	}
 	drain := func() {
 		offline.CatchUp(e)
-		for _, estimate := range e.Estimates() {
-			m, at := slices.Index(e.Models(), estimate.Model), estimate.Time-r.offset
-			t, complete := n.truths[m], !math.IsNaN(estimate.Value)
-			t.rows, t.usable = append(t.rows, row{at, estimate.Label}), t.usable || complete
-			if flawed := estimate.LabelFlaw != screen.Sound; !math.IsNaN(estimate.Label) && (complete || flawed) {
-				doubts[m] = append(doubts[m], doubt{at, estimate.Suspect, flawed})
-			}
+		for _, given := range e.Estimates() {
+			t, complete := n.truths[slices.Index(e.Models(), given.Model)], !math.IsNaN(given.Value)
+			t.rows = append(t.rows, row{given.Time - r.offset, given.Label, complete, given.Suspect, given.LabelFlaw != screen.Sound})
+			t.usable = t.usable || complete
 		}
 	}
-	reading := intake.Reading{Columns: r.columns}
+	var reading intake.Reading
 	for i := 0; i < n.Len() && ctx.Err() == nil; i++ {
-		reading.Time, reading.Values = n.Times[i]+r.offset, r.appendValues(reading.Values[:0], n, i)
+		reading = r.reading(n, i, reading.Values)
 		e.Take(reading, engine.Origin{Whole: n.Whole})
 		drain()
 	}
 	e.Flush()
 	drain()
 	for m, model := range e.Models() {
-		t := n.truths[m]
-		t.collect(n, model, r.offset)
-		t.blame(n, s.Models[m], model.Columns(), s.Stuck, doubts[m])
+		n.truths[m].collect(n, model, r.offset)
+		n.truths[m].blame(n, model.Columns(), r.Settings.Models[m].Ranges, r.Settings.Stuck)
 	}
 	return ctx.Err()
 }
@@ -123,10 +86,11 @@ func (t *truth) collect(n *node, model *engine.Model, offset learn.Time) {
 		s := &t.samples[j]
 		s.time -= offset
 		stamp := s.time
-		if from, to, mean := t.span(*s); mean && t.period.Stamp == intake.Start {
-			stamp = from
-		} else if mean {
-			stamp = to
+		switch t.period.Stamp {
+		case intake.Start:
+			stamp, _ = t.span(*s)
+		case intake.End:
+			_, stamp = t.span(*s)
 		}
 		for s.row = n.rowAt(stamp); s.row > 0 && !intake.Present(n.Value(target, s.row)); {
 			s.row-- // the label came a little before the rest of its row
@@ -134,24 +98,10 @@ func (t *truth) collect(n *node, model *engine.Model, offset learn.Time) {
 	}
 }
 
-// span returns the period that a sample is the mean of, if it is a mean.
-func (t *truth) span(s sample) (from, to learn.Time, mean bool) {
-	if t.period.Stamp == intake.Instant {
-		return s.time, s.time, false
-	}
-	to = s.time.Add(t.period.Length / 2)
-	return to.Add(-t.period.Length), to, true
-}
-
-// A doubt is what the screen made of a labelled row when it came.
-type doubt struct {
-	time            learn.Time
-	features, label bool // are flawed
-}
-
-// blame counts the labels that gave no sample. The fault is the target's, unless
-// the features were suspect: then it is that of the last column to look wrong.
-func (t *truth) blame(n *node, m learn.Model, columns []string, stuck map[string]int, doubts []doubt) {
+// blame counts the labels that gave no sample. The fault is that of the target, which
+// is the first column, unless the features were suspect: then it is that of the last
+// column to look wrong.
+func (t *truth) blame(n *node, columns []string, ranges map[string]learn.Range, stuck map[string]int) {
 	if len(t.samples) == t.counts.Labelled && t.counts.Stuck+t.counts.OutOfRange == 0 {
 		return
 	}
@@ -159,7 +109,7 @@ func (t *truth) blame(n *node, m learn.Model, columns []string, stuck map[string
 	judges, sources := make([]*screen.Column, len(columns)), make([]int, len(columns))
 	for c, name := range columns {
 		limits := screen.Limits{Valid: intake.Unbounded, Stuck: screen.Automatic}
-		if r, ok := m.Ranges[name]; ok {
+		if r, ok := ranges[name]; ok {
 			limits.Valid = r
 		}
 		if rows, ok := stuck[name]; ok {
@@ -168,14 +118,15 @@ func (t *truth) blame(n *node, m learn.Model, columns []string, stuck map[string
 		judges[c], sources[c] = screen.NewColumn(limits), slices.Index(n.Columns, name)
 	}
 	var next, labelRow int
-	samples, suspect := t.samples, m.Target
-	for _, d := range doubts {
-		for ; next < n.Len() && n.Times[next] <= d.time; next++ {
-			if intake.Present(n.Value(sources[0], next)) {
-				labelRow = next
-			}
-			for c := 1; c < len(columns); c++ {
-				if v := n.Value(sources[c], next); intake.Present(v) {
+	samples, suspect := t.samples, columns[0]
+	for _, r := range t.rows {
+		for ; next < n.Len() && n.Times[next] <= r.time; next++ {
+			for c, source := range sources {
+				switch v := n.Value(source, next); {
+				case !intake.Present(v):
+				case c == 0:
+					labelRow = next
+				default:
 					if judges[c].Judge(v) != screen.Sound {
 						suspect = columns[c]
 					}
@@ -187,11 +138,11 @@ func (t *truth) blame(n *node, m learn.Model, columns []string, stuck map[string
 			samples = samples[1:]
 		}
 		switch {
-		case len(samples) > 0 && samples[0].row == labelRow:
-		case d.features && !d.label:
+		case math.IsNaN(r.label) || len(samples) > 0 && samples[0].row == labelRow:
+		case r.suspect && !r.labelFlawed:
 			t.rejected[suspect]++
-		case d.label || t.period.Stamp == intake.Instant: // a mean may only have lacked rows
-			t.rejected[m.Target]++
+		case r.labelFlawed || r.complete && t.period.Stamp == intake.Instant: // a mean may only have lacked rows
+			t.rejected[columns[0]]++
 		}
 	}
 }

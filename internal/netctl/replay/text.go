@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/output"
 	"kindred/internal/table"
 )
@@ -25,9 +24,6 @@ const (
 // table does not push it off the screen.
 func (s *Summary) Text() string {
 	paragraphs := []string{lines(s.method())}
-	if s.TracesStop {
-		paragraphs[0] += "The trace is of that run.\n"
-	}
 	if s.Monitors != nil {
 		paragraphs = append(paragraphs, "Each reading after the warm-up, against the estimate that would have stood in for it:\n"+s.monitorsTable().String())
 	}
@@ -56,33 +52,6 @@ func more(n int) string {
 		return ""
 	}
 	return output.Line("  and %d more", n)
-}
-
-// notes say how the files were understood, and which labels the nodes got.
-func (f *field) notes() []string {
-	notes, l := append([]string{}, f.rec.notes...), f.config.Labels
-	if f.rec.clock == input.Untimed {
-		notes = append(notes, "With no time column (see --time-column), each node's rows were taken in the order given.")
-	}
-	if len(f.rec.models) == 0 {
-		return notes
-	}
-	if l.Fraction < 1 {
-		notes = append(notes, fmt.Sprintf("The nodes got %s%% of the labels, and are scored against all.", output.Number(100*l.Fraction)))
-	}
-	if l.Late > 0 {
-		notes = append(notes, fmt.Sprintf("Each label came %s late.", flagDuration(l.Late)))
-	}
-	stop := "the first third of each node's"
-	if l.Until != "" {
-		stop = l.Until
-	} else if l.First > 0 {
-		stop = fmt.Sprintf("each node's first %d", l.First)
-	}
-	if len(l.Kept) > 0 {
-		stop += ", except on " + output.Some(l.Kept)
-	}
-	return append(notes, fmt.Sprintf("In a second run the labels stopped after %s, and the rest were held out.", stop))
 }
 
 // method says what was replayed.
