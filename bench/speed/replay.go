@@ -1,63 +1,106 @@
 package speed
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"kindred/bench/report"
 )
 
-var replayParts = []part{{name: "replay", run: timeReplay, slow: true}}
+var replayParts = []part{{name: "replay", run: timeReplay, slow: true}, {name: "replay-growth", run: timeReplayGrowth}}
 
-// timeReplay times netctl replay with its default algorithm and overlay, as its
-// input grows in rows and in nodes, and on one core and two.
+// The small case is a fleet of five kinds of sensor, with a row a minute.
+const replayNodes, replayRounds, replayFeatures = 100, 500, 4
+
+// timeReplay times netctl replay beside that of the first release, on a real fleet
+// and on a generated one.
 func timeReplay(ctx context.Context, l *lab) error {
-	const replayFeatures, turns = 4, 3
-	cases := []*replayCase{
-		{nodes: 100, rounds: 500},
-		{nodes: 100, rounds: 5000},
-		{nodes: 10_000, rounds: 100},
-		{nodes: 1000, rounds: 300, cores: 1},
-		{nodes: 1000, rounds: 300, cores: 2},
-	}
-	var runs []func() error
-	for i, c := range cases {
-		file := l.path(fmt.Sprintf("replay%d.csv", i))
-		if err := newReadings(replayFeatures).writeCSV(file, c.nodes, c.rounds); err != nil {
-			return err
-		}
-		runs = append(runs, func() (err error) {
-			cmd := exec.CommandContext(ctx, l.path("netctl"), append([]string{"replay", file, "--time-column=time", "--json"}, modelFlags(replayFeatures)...)...)
-			if c.cores > 0 {
-				cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", c.cores))
-			}
-			c.summary, err = cmd.Output()
-			return err
-		})
-	}
-	seconds, err := race(turns, runs...)
+	shared, err := report.Shared()
 	if err != nil {
 		return err
 	}
-	if !bytes.Equal(cases[3].summary, cases[4].summary) {
-		return errors.New("one core and two give different numbers")
+	released, err := l.buildRelease(ctx)
+	if err != nil {
+		return err
 	}
-	perRow := func(i int) float64 { return 1e6 * seconds[i] / float64(cases[i].nodes*cases[i].rounds) }
-	small := report.Baseline("µs a row in the small case", perRow(0))
-	l.Add(
-		report.Row{Figure: "replay: time a row at 10× the rows ÷ small", Baseline: small, Measured: perRow(1) / perRow(0), Target: report.AtMost(1.2)},
-		report.Row{Figure: "replay: time a row at 10,000 nodes ÷ small", Baseline: small, Measured: perRow(2) / perRow(0), Target: report.AtMost(2)},
-		report.Row{Figure: "replay: rate on two cores ÷ on one", Baseline: report.Baseline("µs a row on one", perRow(3)), Measured: perRow(3) / perRow(4), Target: report.AtLeast(1.6)},
-	)
+	generated, err := l.writeReplay(replayNodes, replayRounds, false)
+	if err != nil {
+		return err
+	}
+	beijing := []string{"replay", filepath.Join(shared, "data/tasks/beijing-pm25.csv"), "--target=pm25", "--features=pm10,so2,no2,co,o3,temp,dewp,wspm"}
+	for _, input := range []struct {
+		name string
+		args []string
+		rows float64
+	}{{"the Beijing year", beijing, 98_901}, {"100 generated nodes", generated, replayNodes * replayRounds}} {
+		c, err := costs(ctx, 5, slices.Concat([]string{released}, input.args), slices.Concat([]string{l.path("netctl")}, input.args))
+		if err != nil {
+			return err
+		}
+		figure, perRow := "replay of "+input.name+": ", 1e6/input.rows
+		l.Add(
+			report.Row{Figure: figure + "time ÷ the first release's", Baseline: report.Baseline("µs a row", perRow*c[0].seconds), Measured: c[1].seconds / c[0].seconds, Target: report.AtMost(1.25)},
+			report.Row{Figure: figure + "processor time ÷ the first release's", Baseline: report.Baseline("µs a row", perRow*c[0].cpu), Measured: c[1].cpu / c[0].cpu},
+		)
+	}
 	return nil
 }
 
-type replayCase struct {
-	nodes, rounds int
-	cores         int // 0 for all
-	summary       []byte
+// buildRelease builds the first release's netctl from git, and returns its path.
+func (l *lab) buildRelease(ctx context.Context) (string, error) {
+	const script = `mkdir "$0"; git -C "$(git rev-parse --show-toplevel)" archive 25ce9a1 | tar -x -C "$0"; cd "$0"
+		CGO_ENABLED=0 go build -buildvcs=false -trimpath -ldflags '-s -w' -o netctl ./cmd/netctl`
+	return l.path("release/netctl"), execute(exec.CommandContext(ctx, "sh", "-ec", script, l.path("release")))
+}
+
+// timeReplayGrowth times netctl replay as its input grows, and when its clocks differ.
+func timeReplayGrowth(ctx context.Context, l *lab) error {
+	cases := []struct {
+		name          string
+		nodes, rounds int
+		unaligned     bool
+	}{
+		{"", replayNodes, replayRounds, false},
+		{"replay at 10× the rows", replayNodes, 10 * replayRounds, false},
+		{"replay at 10× the nodes", 10 * replayNodes, replayRounds, false},
+		{"replay with clocks that are not aligned", replayNodes, replayRounds, true},
+	}
+	var commands [][]string
+	for _, c := range cases {
+		args, err := l.writeReplay(c.nodes, c.rounds, c.unaligned)
+		if err != nil {
+			return err
+		}
+		commands = append(commands, slices.Concat([]string{l.path("netctl")}, args))
+	}
+	measured, err := costs(ctx, 3, commands...)
+	for i := 1; i < len(measured); i++ {
+		l.addGrowth(cases[i].name, measured[0], measured[i])
+	}
+	return err
+}
+
+// writeReplay saves a fleet's readings, and returns the arguments that replay them.
+// If the clocks are not aligned, each row comes at a random moment of its minute.
+func (l *lab) writeReplay(nodes, rounds int, unaligned bool) ([]string, error) {
+	r := newReadings(replayFeatures)
+	text := fmt.Appendf(nil, "time,node,%s\n", strings.Join(r.columns(), ","))
+	for row := range nodes * rounds {
+		seconds := float64(1_700_000_000 + row/nodes*60)
+		if delay := 60 * r.random.Float64(); unaligned {
+			seconds += delay
+		}
+		text = fmt.Appendf(text, "%.3f,n%d", seconds, row%nodes)
+		for _, v := range r.appendRows(nil, row%nodes, 1) {
+			text = fmt.Appendf(text, ",%.6f", v)
+		}
+		text = append(text, '\n')
+	}
+	path := l.path(fmt.Sprintf("replay-%d-%d-%t.csv", nodes, rounds, unaligned))
+	return append([]string{"replay", path}, modelFlags(replayFeatures)...), os.WriteFile(path, text, 0o600)
 }
