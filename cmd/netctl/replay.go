@@ -13,17 +13,16 @@ import (
 	"kindred/internal/netctl/replay"
 	"kindred/internal/noded/daemon"
 	"kindred/internal/settings"
+	"kindred/internal/table"
 )
 
 const replayLong = `Run recorded readings through a network, to see whether it would work for your fleet.
 
-The files are tables, and "-" is standard input. Each row's node is in the node
-column, or else is the file's name. The summary gives the error for the next label,
-and after labels stop. It sets both beside those of each node alone, of the raw
-sensor and of least squares. Ranges that an algorithm needs are read off the files.
-No running node is needed or touched.
+The summary gives the error for the next label, and after labels stop, beside
+those of each node alone, of the raw sensor and of least squares. A row's node is
+in the node column, or else is the file's name. No running node is touched.
 
-See netctl help algorithms for the algorithms and their parameters.`
+netctl help readings has more flags, and netctl help algorithms the algorithms.`
 
 func newReplay(*globals) *cobra.Command {
 	var (
@@ -37,8 +36,7 @@ func newReplay(*globals) *cobra.Command {
 		Long:  replayLong,
 		Example: `  netctl replay readings.csv --target reference --features raw,humidity
   netctl replay readings.csv --config noded.yaml --labels-until 2024-03-01 --report report.html
-  netctl replay stations/*.csv --target gust --features wind --label-fraction 0.05 --plot gust.png
-  netctl replay readings.csv --target pm25 --features pm10,co --compare kong,fbqdklms --json`,
+  netctl replay stations/*.csv --target gust --features wind --label-fraction 0.05 --plot gust.png`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	complete := addJobFlags(cmd, &config.Job)
@@ -77,11 +75,36 @@ func addJobFlags(cmd *cobra.Command, job *offline.Job) (complete func(files []st
 	path := flags.String("config", "", "take the settings from noded's YAML `FILE`; flags win")
 	job.Table.AddFlags(flags)
 	flags.StringVar(&job.Edges, "edges", "", "take the neighbours from a CSV `FILE` with the header a,b (default: the overlay of noded)")
+	cmd.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		readingFlags().VisitAll(func(f *pflag.Flag) { flags.Lookup(f.Name).Hidden = true }) // only now, since a shell does not complete hidden flags
+		cmd.Root().HelpFunc()(cmd, args)
+	})
 	return func(files []string) (err error) {
 		job.Files, job.Config, job.Stdin, job.Progress = files, *path, cmd.InOrStdin(), cmd.ErrOrStderr()
 		if job.Settings, err = daemon.ReadSettings(*path, nodeFlags); err != nil {
 			return err
 		}
 		return settings.ApplyTables(*path, flags)
+	}
+}
+
+// readingFlags returns the flags that replay and fill leave to netctl help readings,
+// so that their own help fits a screen.
+func readingFlags() *pflag.FlagSet {
+	flags, nodeFlags := pflag.NewFlagSet("readings", pflag.ContinueOnError), pflag.NewFlagSet("settings", pflag.ContinueOnError)
+	flags.SortFlags = false
+	new(table.Options).AddFlags(flags)
+	new(settings.Settings).Add(nodeFlags)
+	for _, name := range []string{"range", "stuck", "angle", "counter", "period", "stamp"} {
+		flags.AddFlag(nodeFlags.Lookup(name))
+	}
+	return flags
+}
+
+func newReadingsTopic(*globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "readings",
+		Short: "The flags of replay and fill that describe files and columns",
+		Long:  "These flags of replay and fill say how to read the files, and what the columns hold.\nThe file \"-\" is standard input.\n\n" + readingFlags().FlagUsages(),
 	}
 }
