@@ -27,14 +27,10 @@ const (
 )
 
 func (w wave) of(degrees float64) float64 {
-	switch w {
-	case sine:
+	if w == sine {
 		return math.Sin(degrees * radian)
-	case cosine:
-		return math.Cos(degrees * radian)
-	default:
-		return degrees
 	}
+	return math.Cos(degrees * radian)
 }
 
 // expand returns the features that stand for f: its sine and its cosine if it has an

@@ -56,7 +56,7 @@ func (c *cell) persist(s *learn.State) {
 // A column is one raw input and its recent past.
 type column struct {
 	*columnSpec
-	screen *screen.Column
+	screen screen.Column
 	total  Counter
 	totals spacing // of a counter's readings, also those that gave no increase
 
@@ -73,14 +73,7 @@ type column struct {
 }
 
 func newColumn(spec *columnSpec) column {
-	return column{columnSpec: spec, screen: screen.NewColumn(spec.limits), cell: missing, past: slices.Repeat([]cell{missing}, spec.lags)}
-}
-
-func (c *column) judge(v float64) cell {
-	if math.IsNaN(v) {
-		return missing
-	}
-	return cell{v, c.screen.Judge(v)}
+	return column{columnSpec: spec, screen: *screen.NewColumn(spec.limits), cell: missing, past: slices.Repeat([]cell{missing}, spec.lags)}
 }
 
 // increase turns a counter's total into what one row adds to it. That is NaN after
@@ -99,8 +92,7 @@ func (c *column) add(t learn.Time, v float64) {
 	if c.times.count > 0 {
 		c.longest.Add(distance(t, c.times.last))
 	}
-	c.cell, c.fresh = c.judge(v), true
-	c.screen.Add(v)
+	c.cell, c.fresh = cell{v, c.screen.Add(v)}, true
 	c.times.add(t)
 }
 

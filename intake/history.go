@@ -21,7 +21,7 @@ type Reading struct {
 }
 
 // Present reports whether v is a reading, and not the mark of a missing one.
-func Present(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+func Present(v float64) bool { return -math.MaxFloat64 <= v && v <= math.MaxFloat64 }
 
 // A Change is what a reading did to a [History].
 type Change uint8

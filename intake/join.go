@@ -101,10 +101,11 @@ func (j *Joiner) add(t learn.Time, values []float64, emit func(Row)) {
 	j.latest = t
 	whole := true
 	for i, v := range values {
-		if Present(v) {
-			j.columns[i].add(t, v)
+		c := &j.columns[i]
+		if !math.IsNaN(v) {
+			c.add(t, v)
 		}
-		whole = whole && (j.columns[i].fresh || i == 0 && j.spec.Late())
+		whole = whole && (c.fresh || i == 0 && j.spec.Late())
 	}
 	if whole || first < 0 {
 		j.Flush(emit)
@@ -251,7 +252,9 @@ func (j *Joiner) Flush(emit func(Row)) {
 // counter's value for its increase.
 func (j *Joiner) Peek(r Reading) Row {
 	for i, v := range j.picker.Pick(r) {
-		j.cells[i] = j.columns[i].judge(v)
+		if j.cells[i] = missing; Present(v) {
+			j.cells[i] = cell{v, j.columns[i].screen.Judge(v)}
+		}
 	}
 	return j.derive(r.Time)
 }
@@ -263,7 +266,7 @@ func (j *Joiner) Cell(column int) (float64, screen.Flaw) {
 
 // derive makes a row from j.cells and the past.
 func (j *Joiner) derive(t learn.Time) Row {
-	row := Row{Time: t, X: j.x, Y: math.NaN()}
+	flaw := screen.Sound
 	for i := range j.spec.features {
 		f := &j.spec.features[i]
 		value := 1.0
@@ -272,17 +275,21 @@ func (j *Joiner) derive(t learn.Time) Row {
 			if term.lag > 0 {
 				c = j.columns[term.column].before(term.lag)
 			}
-			value *= term.wave.of(c.value)
-			row.Flaw = max(row.Flaw, c.flaw)
+			if term.wave != plain {
+				c.value = term.wave.of(c.value)
+			}
+			value, flaw = value*c.value, max(flaw, c.flaw)
 		}
 		switch {
-		case !(math.Abs(value) <= learn.MaxMagnitude):
-			row.Flaw = screen.Missing // no prediction from it would be finite
-		case value < f.valid.Min || value > f.valid.Max:
-			row.Flaw = max(row.Flaw, screen.OutOfRange)
+		case f.valid.Min <= value && value <= f.valid.Max:
+		case math.Abs(value) <= learn.MaxMagnitude:
+			flaw = max(flaw, screen.OutOfRange)
+		default:
+			flaw = screen.Missing // no prediction from it would be finite
 		}
 		j.x[i] = value
 	}
+	row := Row{Time: t, X: j.x, Y: math.NaN(), Flaw: flaw}
 	if row.Flaw == screen.Missing {
 		row.X = nil
 	}

@@ -39,10 +39,13 @@ func NewColumn(l Limits) *Column {
 // Judge says what would be wrong with v as the next reading. It changes nothing.
 func (c *Column) Judge(v float64) Flaw {
 	switch {
-	case math.IsNaN(v) || math.IsInf(v, 0):
-		return Missing
-	case v < c.valid.Min || v > c.valid.Max:
+	case !(c.valid.Min <= v && v <= c.valid.Max):
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return Missing
+		}
 		return OutOfRange
+	case c.span.holds(v) && v != c.runs.value:
+		return Sound // as most readings are
 	case c.runs.stuck(v):
 		return Stuck
 	case c.spike(v):
@@ -53,7 +56,7 @@ func (c *Column) Judge(v float64) Flaw {
 
 func (c *Column) spike(v float64) bool {
 	switch {
-	case c.span.lo <= v && v <= c.span.hi:
+	case c.span.holds(v):
 		return false
 	case absurd(v):
 		return true
@@ -65,18 +68,17 @@ func (c *Column) spike(v float64) bool {
 
 func (c *Column) young() bool { return c.runs.readings+c.runs.length < firstReadings }
 
-// Add takes in the next reading. One that is missing, out of range or too large to
-// compute with neither ends a run nor lengthens it.
-func (c *Column) Add(v float64) {
-	if absurd(v) || v < c.valid.Min || v > c.valid.Max {
-		return
+// Add judges the next reading, and takes it in. One that is missing, out of range or
+// too large to compute with neither ends a run nor lengthens it.
+func (c *Column) Add(v float64) Flaw {
+	flaw := c.Judge(v)
+	if flaw > Stuck || absurd(v) {
+		return flaw
 	}
-	spike, repeat, young := c.spike(v), c.runs.repeats(v), c.young()
+	spike, repeat, young := flaw != Sound && c.spike(v), c.runs.repeats(v), c.young()
 	c.runs.add(v)
 	c.runs.wild = c.runs.wild || spike && repeat && c.runs.levels >= minQuantity
-	if c.doubt *= spikeFade; c.doubt < 1e-3 {
-		c.doubt = 0 // rather than crawl through subnormal numbers
-	}
+	c.doubt = fade(c.doubt, spikeFade)
 	switch {
 	case young && !repeat:
 		c.changes++
@@ -88,13 +90,15 @@ func (c *Column) Add(v float64) {
 	case !repeat:
 		c.accept(v)
 	}
+	return flaw
 }
 
 func (c *Column) accept(v float64) {
 	if c.changes++; c.changes%blockSize == 0 {
 		c.span, c.block = c.block, noSpan
 	}
-	c.span, c.block = c.span.with(v), c.block.with(v)
+	c.span.include(v)
+	c.block.include(v)
 }
 
 // suspect counts a spike. A switch has no error codes: its rare value does repeat.

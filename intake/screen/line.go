@@ -111,8 +111,8 @@ func (l *line) news(x []float64, y, noise float64) (rare, borneOut bool) {
 		usual += math.Abs(l.model[i]) * deviation
 		slack += noise * math.Abs(step) / deviation // a slope is known to about noise/deviation
 	}
-	expected := noSpan.with(predicted / agreement).with(predicted * agreement)
-	agrees := !(observed < expected.lo-slack || observed > expected.hi+slack)
+	near, far := predicted/agreement, predicted*agreement
+	agrees := !(observed < min(near, far)-slack || observed > max(near, far)+slack)
 	return rare, rare && !copied && agrees && math.Abs(observed) > unusual*math.Hypot(noise, usual)
 }
 

@@ -103,7 +103,7 @@ func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
 // that repeats or recurs, as a dead sensor's does. It reports whether it has counted.
 func (s *Screen) weighNewest(e *entry) bool {
 	if e.Flaw == Sound {
-		s.fadeDoubt()
+		s.doubt = fade(s.doubt, doubtFade)
 		return false
 	}
 	for column := range s.line.model {

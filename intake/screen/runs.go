@@ -104,7 +104,7 @@ func (r *runs) finish() {
 	switch {
 	case r.wild || r.refuted:
 		return
-	case !r.gradual && r.improbable(r.length):
+	case r.improbable(r.length) && !r.gradual:
 		// It may have been an honest plateau, so it raises the bar; but only by one
 		// step, lest a long outage hide the next.
 		r.longest = 2 * r.bar() / runFactor

@@ -135,7 +135,7 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 		s.settle(Stuck, emit)
 	case sample.Flaw == Sound && !holding:
 		s.settle(Sound, emit)
-		s.fadeDoubt()
+		s.doubt = fade(s.doubt, doubtFade)
 		// A feature that was constant from the start may have been warming up.
 		if s.review.closed == 1 && s.line.startsToVary(sample.X) {
 			s.reopen()
@@ -158,12 +158,6 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 		} else if s.held.full() {
 			s.settle(Sound, emit)
 		}
-	}
-}
-
-func (s *Screen) fadeDoubt() {
-	if s.doubt *= doubtFade; s.doubt < 1e-3 {
-		s.doubt = 0 // rather than crawl through subnormal numbers
 	}
 }
 

@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"math"
 	"slices"
 
 	"kindred/learn"
@@ -13,7 +12,13 @@ type span struct{ lo, hi float64 }
 // noSpan is the span of no values.
 var noSpan = span{maxReading, -maxReading}
 
-func (s span) with(v float64) span { return span{min(s.lo, v), max(s.hi, v)} }
+func (s *span) include(v float64) {
+	if !s.holds(v) {
+		*s = span{min(s.lo, v), max(s.hi, v)}
+	}
+}
+
+func (s span) holds(v float64) bool { return s.lo <= v && v <= s.hi }
 
 func (s span) width() float64 { return s.hi - s.lo }
 
@@ -59,7 +64,16 @@ func bulk(values []float64) span {
 	}
 }
 
-func absurd(v float64) bool { return !(math.Abs(v) <= maxReading) }
+func absurd(v float64) bool { return !(-maxReading <= v && v <= maxReading) }
+
+// fade multiplies a count of wild values. A small one becomes 0, since subnormal
+// numbers are slow.
+func fade(count, factor float64) float64 {
+	if count *= factor; count < 1e-3 {
+		return 0
+	}
+	return count
+}
 
 // recent holds the last few different values that it was given.
 type recent struct {

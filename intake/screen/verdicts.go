@@ -105,7 +105,7 @@ func (s *Screen) markNews() {
 		others := noSpan
 		for i := range samples {
 			if samples[i].role < news {
-				others = others.with(samples[i].value(column))
+				others.include(samples[i].value(column))
 			}
 		}
 		return others.excludes(e.value(column), 1)
