@@ -7,17 +7,13 @@ import (
 	"sync"
 )
 
-// These are the least shares of a round that repay a goroutine. A monitor's step is
-// several times the work of a model's.
-const modelsPerWorker, monitorsPerWorker = 64, 12
+// nodesPerWorker is the least share of a round that repays a goroutine.
+const nodesPerWorker = 12
 
 // Each calls do for every node, on several cores if the network is large, so do
 // must touch only what belongs to node i. It returns the first node's error.
 func (n *Network) Each(do func(i int) error) error {
-	nodes, nodesPerWorker := len(n.nodes), modelsPerWorker
-	if len(n.config.Engine.Monitor) > 0 {
-		nodesPerWorker = monitorsPerWorker
-	}
+	nodes := len(n.nodes)
 	if nodes < 2*nodesPerWorker || n.config.Serial || n.config.Channel != nil {
 		return n.visit(0, nodes, do)
 	}

@@ -156,37 +156,40 @@ func (s *Screen) markModes() {
 func (s *Screen) fitTrimmed() (noise float64, ok bool) {
 	isWitness := func(e *entry) bool { return e.role == witness }
 	s.fit(isWitness)
-	kept := s.trim(func(e *entry) float64 { return s.line.distance(e.X) })
+	kept, _ := s.trim(func(e *entry) float64 { return s.line.distance(e.X) })
 	spare := float64(len(kept) - len(s.line.model))
 	if spare < minSpare {
 		return 0, false
 	}
-	for range trimSteps {
+	for step, moved := 0, true; step < trimSteps && moved; step++ {
 		s.fit(isWitness)
-		kept = s.trim(func(e *entry) float64 { return s.line.miss(e.X, e.Y) })
+		kept, moved = s.trim(func(e *entry) float64 { return s.line.miss(e.X, e.Y) })
 	}
 	noise = floats.Norm(kept, 2) / math.Sqrt(spare) / trimmedNoise * (1 + 2*minSpare/spare)
 	return max(noise, s.line.noise()), true
 }
 
-// trim keeps as witnesses the three quarters with the least score, and returns their scores.
-func (s *Screen) trim(score func(*entry) float64) []float64 {
+// trim keeps as witnesses the three quarters with the least score. It returns their
+// scores, and whether they are others than before.
+func (s *Screen) trim(score func(*entry) float64) (scores []float64, moved bool) {
 	samples, scores := s.held.samples(), s.held.scratch[:0]
 	for i := range samples {
 		if e := &samples[i]; e.role <= trimmed {
-			scores = append(scores, score(e))
+			e.score = score(e)
+			scores = append(scores, e.score)
 		}
 	}
 	slices.Sort(scores)
 	scores = scores[:len(scores)-len(scores)/4]
 	for i := range samples {
-		if e := &samples[i]; e.role <= trimmed {
-			if e.role = witness; score(e) > scores[len(scores)-1] {
+		if e, was := &samples[i], samples[i].role; was <= trimmed {
+			if e.role = witness; e.score > scores[len(scores)-1] {
 				e.role = trimmed
 			}
+			moved = moved || e.role != was
 		}
 	}
-	return scores
+	return scores, moved
 }
 
 func (s *Screen) fit(use func(*entry) bool) {

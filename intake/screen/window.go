@@ -18,7 +18,9 @@ type entry struct {
 	Sample
 	repeated  bool // its label is that of the sample before
 	announced Flaw // the verdict that the caller has
-	role      role // in the review under way
+	// These belong to the review under way.
+	role  role
+	score float64
 }
 
 func (e *entry) announce(emit func(Sample)) {
@@ -39,8 +41,9 @@ func (e *entry) value(column int) float64 {
 func newWindow(features int) window {
 	size := 32 + 2*features + patience
 	w := window{entries: make([]entry, size), scratch: make([]float64, size)}
+	values := make([]float64, size*features)
 	for i := range w.entries {
-		w.entries[i].X = make([]float64, features)
+		w.entries[i].X = values[i*features:][:features]
 	}
 	return w
 }
