@@ -45,7 +45,7 @@ func (n *Node) run() {
 	if !n.config.Lockstep {
 		n.ticks = time.Tick(n.config.Interval)
 	}
-	syncs, saves := time.Tick(syncInterval), time.Tick(n.config.CheckpointInterval)
+	syncs, saves := time.Tick(store.SyncInterval), time.Tick(n.config.CheckpointInterval)
 	rowDue := time.NewTimer(0)
 	always := make(chan struct{})
 	close(always)

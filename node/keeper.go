@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	// syncInterval is how much a power cut can cost. Of the minute that is
-	// promised, it leaves a slow card some to finish in.
-	syncInterval = 50 * time.Second
 	// rejoinPeers is how many of the present members the saved state should name.
 	// With fewer it is saved at once, so that a power cut cannot strand the node.
 	rejoinPeers = 3

@@ -37,7 +37,7 @@ func TestIntegrationADayOfTenColumnsAMinuteWritesUnder50MiB(t *testing.T) {
 			switch {
 			case now%DefaultCheckpointInterval == 0:
 				must(0, must(ask(t.Context(), n, func() (*store.Write, error) { return n.save(), nil })).Wait())
-			case now%syncInterval == 0:
+			case now%store.SyncInterval == 0:
 				must(0, must(ask(t.Context(), n, func() (*store.Write, error) { return n.store.Sync(), nil })).Wait())
 			}
 		}

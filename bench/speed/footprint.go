@@ -1,25 +1,92 @@
 package speed
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/prometheus/procfs"
 
 	"kindred/bench/report"
+	"kindred/client"
+	"kindred/internal/noded/store"
+	"kindred/node"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
 var boardParts = []part{
 	{name: "footprint", run: measureFootprint},
+	{name: "disk", run: measureDisk},
+	{name: "waits", run: measureWaits},
 	{name: "verbs", run: timeVerbs},
 }
 
 const mebibyte = 1 << 20
 
-// measureFootprint measures what auto asks of a board that has 8 neighbours.
+// boxConfig has three models and three monitored columns, over those of [readings].
+const boxConfig = `
+models:
+  - {target: y, features: [x1, x2, x3, x4, x5, x6, x7, x8]}
+  - {target: x1, features: [y, x2, x3]}
+  - {target: x2, features: [y, x4], algorithm: auto-kernel, range: {y: "-12:12", x4: "-6:6"}}
+monitor: [x3, x4, x5]
+`
+
+// startBoxes runs nine nodes of boxConfig, and waits until each has eight neighbours.
+func (l *lab) startBoxes(ctx context.Context, flags ...string) ([]station, error) {
+	config := l.path("box.yaml")
+	if err := os.WriteFile(config, []byte(boxConfig), 0o600); err != nil {
+		return nil, err
+	}
+	flags = append(flags, "--config="+config, "--http=127.0.0.1:0")
+	var boxes []station
+	for i := range 9 {
+		dir, err := os.MkdirTemp(l.dir, "state-")
+		if err != nil {
+			return nil, err
+		}
+		s, err := l.start(ctx, l.nodes, fmt.Sprint("box", i), append(flags, "--data-dir="+dir)...)
+		if err != nil {
+			return nil, err
+		}
+		boxes, flags = append(boxes, s), append(flags, "--join="+s.Gossip)
+	}
+	return boxes, awaitAll(ctx, boxes, func(s *controlv1.StatusResponse) bool { return int(s.GetNeighbours()) == len(boxes)-1 })
+}
+
+// readTogether gives every box ten live readings a second of the same air, until
+// the first has found companions for its monitors.
+func readTogether(ctx context.Context, boxes []station) error {
+	air, noise := newReadings(features), newReadings(features)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		truth := air.rows(0, 1).GetValues()
+		for _, s := range boxes {
+			rows := noise.rows(0, 1)
+			for i, v := range rows.Values {
+				rows.Values[i] = truth[i] + v/10
+			}
+			if _, err := s.control.Inject(ctx, &controlv1.InjectRequest{Rows: rows}); err != nil {
+				return err
+			}
+		}
+		status, err := client.Status(ctx, boxes[0].control)
+		alone := func(m *controlv1.MonitorStatus) bool { return len(m.GetCompanions()) == 0 }
+		if err := cmp.Or(err, pause(ctx, 100*time.Millisecond)); err != nil || !slices.ContainsFunc(status.GetMonitors(), alone) {
+			return err
+		}
+	}
+}
+
+// measureFootprint measures the memory of a box that has fifty rounds and a save
+// each second, while it takes in a file, relearns that, and prints its history.
 func measureFootprint(ctx context.Context, l *lab) error {
+	const rows = 300_000
 	for _, program := range []string{"noded", "netctl"} {
 		info, err := os.Stat(l.path(program))
 		if err != nil {
@@ -27,7 +94,103 @@ func measureFootprint(ctx context.Context, l *lab) error {
 		}
 		l.Add(report.Row{Figure: program + ": MiB of binary", Measured: float64(info.Size()) / mebibyte})
 	}
-	return measureBusy(ctx, l)
+	file := l.path("busy.csv")
+	if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
+		return err
+	}
+	boxes, err := l.startBoxes(ctx, "--interval=20ms", "--checkpoint-interval=1s")
+	if err != nil {
+		return err
+	}
+	if err := readTogether(ctx, boxes); err != nil {
+		return err
+	}
+	before, err := inspect(boxes[0], procfs.Proc.NewStatus)
+	if err != nil {
+		return err
+	}
+	for _, verb := range [][]string{{"inject", file}, {"unlearn", "--until=" + secondRow}, {"history"}} {
+		if err := l.netctl(ctx, boxes[0], verb...); err != nil {
+			return err
+		}
+	}
+	after, err := inspect(boxes[0], procfs.Proc.NewStatus)
+	l.Add(
+		report.Row{
+			Figure:   "three models and three monitors: peak resident MiB when busy",
+			Baseline: report.Baseline("before the file", float64(before.VmHWM)/mebibyte), Measured: float64(after.VmHWM) / mebibyte, Target: report.AtMost(45),
+		},
+		report.Row{Figure: "the same node at the end: MiB that are not files' pages", Measured: float64(after.RssAnon) / mebibyte},
+	)
+	return err
+}
+
+// secondRow is its time in a file of [readings.writeCSV]. To unlearn the row before
+// it is to relearn all the others.
+const secondRow = "2023-11-14T22:13:21Z"
+
+// measureDisk counts what a box writes in a day of ten columns a minute.
+func measureDisk(ctx context.Context, l *lab) error {
+	boxes, err := l.startBoxes(ctx, "--interval=100ms")
+	if err != nil {
+		return err
+	}
+	if err := readTogether(ctx, boxes); err != nil {
+		return err
+	}
+	for i, messages := range []int{1, 10} {
+		written, err := writtenBy(boxes[i], func() error { return playDay(ctx, boxes[i], messages) })
+		if err != nil {
+			return err
+		}
+		l.Add(report.Row{
+			Figure:   fmt.Sprintf("MiB written in a day of ten columns a minute, sent in %d", messages),
+			Baseline: report.Baseline("the numbers alone", 11*8*24*60.0/mebibyte), Measured: written / mebibyte, Target: report.AtMost(50),
+		})
+	}
+	return nil
+}
+
+// playDay sends a day's readings as fast as they go, and stands in for the node's
+// timers. The kernel charges the node for a page each time that it dirties a clean
+// one, whoever has had that synced.
+func playDay(ctx context.Context, s station, messages int) error {
+	status, err := client.Status(ctx, s.control)
+	if err != nil {
+		return err
+	}
+	journal, err := os.Open(filepath.Join(status.GetHistory().GetFolder(), store.JournalFile))
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	sensor, began, gap := newReadings(9), time.Now(), time.Minute/time.Duration(messages)
+	for now := time.Duration(0); now < 24*time.Hour && err == nil; now += time.Second {
+		if now%gap == 0 {
+			rows := sensor.rows(0, 1)
+			width := len(rows.Columns) / messages
+			first := width * int(now%time.Minute/gap)
+			rows.Columns, rows.Values, rows.Times = rows.Columns[first:][:width], rows.Values[first:][:width], []int64{began.Add(now).UnixNano()}
+			_, err = s.control.Inject(ctx, &controlv1.InjectRequest{Rows: rows})
+		}
+		switch {
+		case now%node.DefaultCheckpointInterval == 0:
+			err = cmp.Or(err, save(ctx, s))
+		case now%store.SyncInterval == 0:
+			err = cmp.Or(err, journal.Sync())
+		}
+	}
+	return err
+}
+
+// writtenBy returns the bytes that the kernel charges a node for while work runs.
+func writtenBy(s station, work func() error) (float64, error) {
+	before, err := inspect(s, procfs.Proc.IO)
+	if err := cmp.Or(err, work()); err != nil {
+		return 0, err
+	}
+	after, err := inspect(s, procfs.Proc.IO)
+	return float64(after.WriteBytes - before.WriteBytes), err
 }
 
 // startTeam runs nine nodes of one kind, and waits until all are linked.
@@ -44,37 +207,6 @@ func (l *lab) startTeam(ctx context.Context, flags ...string) ([]station, error)
 		}
 	}
 	return team, awaitAll(ctx, team, func(s *controlv1.StatusResponse) bool { return s.GetLinks() == size-1 })
-}
-
-// measureBusy runs fifty rounds a second, and netctl inject into each node in turn.
-func measureBusy(ctx context.Context, l *lab) error {
-	const duration, rows = 20 * time.Second, 300_000
-	team, err := l.startTeam(ctx, "--interval=20ms", "--checkpoint-interval=1s")
-	if err != nil {
-		return err
-	}
-	file := l.path("busy.csv")
-	if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
-		return err
-	}
-	var resident, private uint64
-	for end := time.Now().Add(duration); time.Now().Before(end); {
-		for _, s := range team {
-			if err := l.netctl(ctx, s, "inject", file); err != nil {
-				return err
-			}
-			status, err := inspect(s, procfs.Proc.NewStatus)
-			if err != nil {
-				return err
-			}
-			resident, private = max(resident, status.VmHWM), max(private, status.RssAnon)
-		}
-	}
-	l.Add(
-		report.Row{Figure: "busy node: peak resident MiB", Measured: float64(resident) / mebibyte, Target: report.AtMost(35)},
-		report.Row{Figure: "busy node: private MiB after an inject", Measured: float64(private) / mebibyte, Target: report.AtMost(15)},
-	)
-	return nil
 }
 
 // checkpointCost returns the bytes that the kernel charges a node for a checkpoint.

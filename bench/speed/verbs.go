@@ -9,9 +9,6 @@ import (
 	"net/http"
 	"os/exec"
 	"strings"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"kindred/bench/report"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -19,91 +16,74 @@ import (
 
 const verbTurns = 9
 
-// timeVerbs times what a user waits for on a small network.
+// timeVerbs times what a user waits for, with a small history and with a large one.
 func timeVerbs(ctx context.Context, l *lab) error {
-	const tableRows = 100_000
-	sensor, table := newReadings(features), l.path("predict.csv")
-	if err := sensor.writeCSV(table, 1, tableRows); err != nil {
-		return err
-	}
-	first, err := l.startDurable(ctx, "first")
+	const smallRows, largeRows = 1000, 525_600 // a year of minutes
+	network, err := l.startNetwork(ctx, 2)
 	if err != nil {
 		return err
 	}
-	if err := sensor.feed(ctx, first, 0, 1000); err != nil {
+	small, large := l.path("small.csv"), l.path("large.csv")
+	err = cmp.Or(
+		newReadings(features).writeCSV(small, 1, smallRows), l.netctl(ctx, network[0], "inject", small),
+		newReadings(features).writeCSV(large, 1, largeRows), l.netctl(ctx, network[1], "inject", large),
+	)
+	if err != nil {
 		return err
 	}
-	point := []string{"predict"}
-	for _, name := range featureNames(features) {
-		point = append(point, name+"=1")
-	}
-	if err := l.timeIt("netctl predict, one row", verbTurns, func() error { return l.netctl(ctx, first, point...) }); err != nil {
+	compare := func(what string, turns int, run func(i int) error) error {
+		seconds, err := race(turns, func() error { return run(0) }, func() error { return run(1) })
+		if err == nil {
+			l.Add(report.Row{Figure: "netctl " + what + ": ms with a year of minutes", Baseline: report.Baseline("1,000 readings", 1e3*seconds[0]), Measured: 1e3 * seconds[1]})
+		}
 		return err
 	}
-	if err := l.timeIt("netctl predict, 100,000 rows", verbTurns, func() error { return l.netctl(ctx, first, "predict", table) }); err != nil {
+	for _, verb := range []struct {
+		what, args string
+		turns      int // fewer for those that read all of history
+	}{
+		{"status", "status", verbTurns},
+		{"estimates", "estimates", verbTurns},
+		{"links", "links", verbTurns},
+		{"members", "members", verbTurns},
+		{"events", "events", verbTurns},
+		{"doctor", "doctor", verbTurns},
+		{"resume", "resume", verbTurns},
+		{"predict, one row", "predict " + strings.Join(featureNames(features), "=1 ") + "=1", verbTurns},
+		{"history, one row", "history --until=" + secondRow, verbTurns},
+		{"history, all", "history", 3},
+		{"unlearn, the first row", "unlearn --until=" + secondRow, 3},
+	} {
+		if err := compare(verb.what, verb.turns, func(i int) error { return l.netctl(ctx, network[i], strings.Fields(verb.args)...) }); err != nil {
+			return err
+		}
+	}
+	err = cmp.Or(
+		compare("--node NAME status", verbTurns, func(i int) error { return l.netctl(ctx, network[1-i], "--node="+network[i].Name, "status") }),
+		l.timeIt("netctl predict, a file of a year of minutes", 3, func() error { return l.netctl(ctx, network[0], "predict", large) }),
+	)
+	if err != nil {
 		return err
 	}
-	if err := timePredictCalls(ctx, l, first); err != nil {
+	if err := l.timeIt("a checkpoint, synced", 51, func() error { return save(ctx, network[1]) }); err != nil {
 		return err
 	}
-	if err := l.timeIt("a checkpoint, synced", 51, func() error { return save(ctx, first) }); err != nil {
-		return err
-	}
+	return timeFirstLink(ctx, l, network[0])
+}
+
+func timeFirstLink(ctx context.Context, l *lab, seed station) error {
 	joined := 0
-	return l.timeIt("from a node's start to its first link", 5, func() error {
+	return l.timeIt("from a node's start to its first link", 3, func() error {
 		joined++
-		s, err := l.startDurable(ctx, fmt.Sprint("n", joined), "--join="+first.Gossip)
+		s, err := l.startDurable(ctx, fmt.Sprint("late", joined), "--join="+seed.Gossip)
 		if err != nil {
 			return err
 		}
-		if err := sensor.feed(ctx, s, 0, 100); err != nil { // a link needs labels at both ends
+		if err := newReadings(features).feed(ctx, s, 0, 100); err != nil { // a link needs labels at both ends
 			return err
 		}
 		return awaitAll(ctx, []station{s}, func(s *controlv1.StatusResponse) bool { return s.GetLinks() > 0 })
 	})
-}
-
-// timePredictCalls times the Predict call, alone and while inject keeps the node busy.
-func timePredictCalls(ctx context.Context, l *lab, s station) error {
-	const calls = 1001
-	request := &controlv1.PredictRequest{Rows: newReadings(features).rows(0, 1)}
-	call := func() error {
-		_, err := s.control.Predict(ctx, request)
-		return err
-	}
-	if err := l.timeIt("a Predict call", calls, call); err != nil {
-		return err
-	}
-	big := l.path("load.csv")
-	if err := newReadings(features).writeCSV(big, 1, 1_000_000); err != nil {
-		return err
-	}
-	before, err := s.control.Estimate(ctx, &controlv1.EstimateRequest{})
-	if err != nil {
-		return err
-	}
-	loading, stop := context.WithCancel(ctx)
-	var load errgroup.Group
-	load.Go(func() error {
-		for loading.Err() == nil {
-			if err := l.netctl(loading, s, "inject", "--from-start", big); err != nil && loading.Err() == nil {
-				return err
-			}
-		}
-		return nil
-	})
-	err = awaitAll(ctx, []station{s}, func(s *controlv1.StatusResponse) bool { return s.GetCounters().GetSamples() > before.GetSamples() })
-	if err == nil {
-		var slowest time.Duration
-		for end := time.Now().Add(5 * time.Second); err == nil && time.Now().Before(end); {
-			began := time.Now()
-			err = call()
-			slowest = max(slowest, time.Since(began))
-		}
-		l.Add(report.Row{Figure: "the slowest Predict call in 5 s of inject: ms", Measured: 1e3 * slowest.Seconds()})
-	}
-	stop()
-	return cmp.Or(load.Wait(), err)
 }
 
 // timeIt adds a row with the median time of f.

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -30,6 +31,9 @@ const (
 )
 
 const (
+	// SyncInterval is how often to call Sync, and so what a power cut can cost. Of the
+	// minute that is promised, it leaves a slow card some to finish in.
+	SyncInterval = 50 * time.Second
 	// blocksAtStart are checked by Open, the latest first: 8 MiB, which a Pi Zero
 	// reads within a second.
 	blocksAtStart = 512
