@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -31,12 +30,11 @@ const (
 	AsideSuffix = ".damaged"
 )
 
-// A Store is a folder that one process holds. It is safe for concurrent use.
+// A Store is a folder that one process holds. One goroutine uses it at a time.
 type Store struct {
 	dir  string
 	lock *flock.Flock
 
-	mu      sync.Mutex
 	closed  bool
 	damaged []string // files to set aside, so that they never replace a good copy
 }
@@ -89,8 +87,6 @@ func (s *Store) Hold() error {
 // Load is [Read] for the holder of the folder. The next Save sets the damaged
 // files aside.
 func (s *Store) Load() (Saved, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	saved, err := Read(s.dir)
 	s.damaged = saved.damaged
 	return saved, err
@@ -99,8 +95,6 @@ func (s *Store) Load() (Saved, error) {
 // Save returns once the payload is on the disk. The copy that it replaces
 // becomes the previous one. After a failure, Load still finds a good copy.
 func (s *Store) Save(payload []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.closed {
 		return fs.ErrClosed
 	}
@@ -116,8 +110,6 @@ func (s *Store) Save(payload []byte) error {
 
 // Close releases the folder.
 func (s *Store) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.closed = true
 	return s.lock.Close()
 }

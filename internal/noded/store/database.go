@@ -1,284 +1,171 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
-	"os"
-	"runtime/debug"
+	"maps"
 	"sync"
-	"sync/atomic"
-	"syscall"
-	"time"
 
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 	"google.golang.org/protobuf/proto"
-
-	"kindred/internal/noded/checkpoint"
-	statev1 "kindred/proto/kindred/state/v1"
 )
 
 // The database's buckets. Those of blocks and summaries are keyed by a block's
 // id, and each of the others has one value. A value is a message of state.proto,
 // sealed with a checksum, since bbolt has none for its pages.
-var (
-	blocksBucket    = []byte("blocks")
-	summariesBucket = []byte("summaries")
-	marksBucket     = []byte("marks")
-	eventsBucket    = []byte("events")
-	ledgerBucket    = []byte("ledger")
-	formatBucket    = []byte("format")
-	onlyKey         = []byte("value")
+const (
+	blocksBucket    = "blocks"
+	summariesBucket = "summaries"
+	marksBucket     = "marks"
+	eventsBucket    = "events"
+	ledgerBucket    = "ledger"
+	formatBucket    = "format"
 )
 
-const (
-	// format is the version of the database and of the journal.
-	format = 1
-	// lockTimeout outlasts the copy of bbolt's lock that a child process has
-	// between fork and exec. The folder's lock keeps other daemons out.
-	lockTimeout = 5 * time.Second
-	// readsPerRelease is how many blocks may be read, a megabyte, before their
-	// pages are given back.
-	readsPerRelease = 64
-)
+// format is the version of the database and of the journal.
+const format = 1
+
+// A key names a value.
+type key struct {
+	bucket string
+	id     uint64 // of a block, or 0 for a bucket's only value
+}
+
+func (k key) bytes() []byte {
+	if k.id == 0 {
+		return []byte("value")
+	}
+	return binary.BigEndian.AppendUint64(nil, k.id)
+}
+
+func (k key) compare(other key) int {
+	return cmp.Or(cmp.Compare(k.bucket, other.bucket), cmp.Compare(k.id, other.id))
+}
+
+// A database is history's file, and the changes that are on their way to it. Those
+// stay in memory until a commit has worked, and so for good if there is no file.
+// One goroutine may get and put while another commits.
+type database struct {
+	file
+	fresh int // bytes that have been put since the last commit began
+
+	mu      sync.Mutex
+	changes changes
+	newest  uint64 // the greatest id that the file has had
+}
+
+type changes map[key]*change
+
+// A change is a value's latest state.
+type change struct {
+	value []byte // sealed; nil deletes it
+	begun bool   // a commit has begun since it was made
+	// stored says that the file has it. A bucket's only value is kept even then, for
+	// the case that the file must be rebuilt.
+	stored bool
+}
+
+// put stores a message, and returns the size of its encoding.
+func (d *database) put(k key, m proto.Message) int {
+	value := appendSealed(nil, m)
+	d.set(k, value)
+	return len(value) - crc32.Size
+}
+
+func (d *database) deleteBlock(id uint64) {
+	d.set(key{blocksBucket, id}, nil)
+	d.set(key{summariesBucket, id}, nil)
+}
+
+func (d *database) set(k key, value []byte) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch old := d.changes[k]; {
+	case value == nil && d.path == "":
+		delete(d.changes, k)
+		return
+	case old != nil && bytes.Equal(old.value, value):
+		return
+	case old == nil || old.begun:
+		d.fresh += len(value)
+	}
+	d.changes[k] = &change{value: value}
+}
+
+// get passes a value to use, which must not keep it.
+func (d *database) get(k key, use func(data []byte) error) error {
+	d.mu.Lock()
+	c := d.changes[k]
+	d.mu.Unlock()
+	if c == nil {
+		return d.read(k, use)
+	}
+	return unseal(c.value, use)
+}
+
+func (d *database) newestStored() uint64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.newest
+}
+
+// begin returns what the next commit must write. That includes what an earlier one is
+// still writing, in case that one fails.
+func (d *database) begin() changes {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, c := range d.changes {
+		c.begun = true
+	}
+	d.fresh = 0
+	return maps.Clone(d.changes)
+}
+
+// commit makes changes durable, and returns any damage that it came across.
+func (d *database) commit(batch changes) (damage, err error) {
+	if damage, err = d.update(batch); err != nil {
+		return damage, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for k, c := range batch {
+		if c.stored, d.newest = true, max(d.newest, k.id); k.id != 0 && d.changes[k] == c {
+			delete(d.changes, k)
+		}
+	}
+	return damage, nil
+}
 
 var (
 	errDamaged = errors.New("it is damaged")
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
+// appendSealed appends a message and its checksum.
+func appendSealed(to []byte, m proto.Message) []byte {
+	start := len(to)
+	to = append(make([]byte, 0, start+proto.Size(m)+crc32.Size), to...)
+	to, _ = proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(to, m) // it fails only on text that is not UTF-8, which nothing lets in
+	return appendChecksum(to, to[start:])
+}
+
 func appendChecksum(to, data []byte) []byte {
 	return binary.BigEndian.AppendUint32(to, crc32.Checksum(data, castagnoli))
 }
 
-// seal returns a copy of data that ends in its checksum.
-func seal(data []byte) []byte {
-	return appendChecksum(append(make([]byte, 0, len(data)+crc32.Size), data...), data)
-}
-
-func unseal(value []byte) ([]byte, error) {
+// unseal passes a value to use, without its checksum.
+func unseal(value []byte, use func(data []byte) error) error {
 	end := len(value) - crc32.Size
 	if end < 0 || binary.BigEndian.Uint32(value[end:]) != crc32.Checksum(value[:end], castagnoli) {
-		return nil, fmt.Errorf("%w: a value is missing or has a wrong checksum", errDamaged)
+		return fmt.Errorf("%w: a value is missing or has a wrong checksum", errDamaged)
 	}
-	return value[:end], nil
+	return use(value[:end])
 }
 
-func unsealInto(m proto.Message, value []byte) error {
-	data, err := unseal(value)
-	if err != nil {
-		return err
-	}
-	return proto.Unmarshal(data, m)
-}
-
-func keyOf(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }
-
-// guard runs f, and returns as an error the panic or the memory fault with which
-// bbolt meets a damaged or unreadable page.
-func guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", errDamaged, cause)
-		}
-	}()
-	return f()
-}
-
-// A database is history's bbolt file. One goroutine may read blocks while
-// another writes.
-type database struct {
-	path string
-	// A file that is damaged anywhere is rebuilt before it is written to, since
-	// bbolt may take pages that are in use for free ones.
-	damaged  atomic.Bool
-	panicked bool // in a write, so that bbolt may still hold its lock; the writer's
-	reads    int  // of blocks; the reader's
-
-	mu   sync.RWMutex
-	bolt *bolt.DB // nil if there is no file, or it cannot be opened
-}
-
-// contents is all that a database holds but for its blocks.
-type contents struct {
-	summaries map[uint64]*statev1.Summary
-	notes     *statev1.Notes
-	ledger    *statev1.Ledger
-}
-
-func openBolt(path string, options bolt.Options) (db *bolt.DB, err error) {
-	options.Timeout, options.NoStatistics = lockTimeout, true
-	err = guard(func() error { db, err = bolt.Open(path, 0o600, &options); return err })
-	return db, err
-}
-
-// load opens the file for reading only. Of a damaged one, it returns what is left
-// and the damage. An error means that the file must not be touched.
-func (d *database) load() (c contents, damage, err error) {
-	c = contents{summaries: make(map[uint64]*statev1.Summary), notes: &statev1.Notes{}, ledger: &statev1.Ledger{}}
-	d.bolt, damage = openBolt(d.path, bolt.Options{ReadOnly: true, PreLoadFreelist: true})
-	switch {
-	case errors.Is(damage, fs.ErrNotExist):
-		return c, nil, nil
-	case errors.Is(damage, fs.ErrPermission), errors.Is(damage, bolterrors.ErrTimeout), errors.Is(damage, syscall.ENOMEM):
-		return c, nil, fmt.Errorf("cannot read %s: %w", d.path, damage)
-	case damage != nil:
-		d.bolt, _ = openBolt(d.path, bolt.Options{ReadOnly: true}) // the blocks may be whole all the same
-	}
-	var version uint64
-	damage = cmp.Or(damage,
-		d.get(formatBucket, onlyKey, func(data []byte) error { version, _ = binary.Uvarint(data); return nil }),
-		d.merge(ledgerBucket, c.ledger), d.merge(marksBucket, c.notes), d.merge(eventsBucket, c.notes),
-		d.view(func(tx *bolt.Tx) error {
-			return tx.Bucket(summariesBucket).ForEach(func(key, value []byte) error {
-				summary := &statev1.Summary{}
-				c.summaries[binary.BigEndian.Uint64(key)] = summary
-				return unsealInto(summary, value)
-			})
-		}))
-	if version > format {
-		return c, nil, fmt.Errorf("cannot use %s: %w (format %d, and this one reads %d)", d.path, checkpoint.ErrNewer, version, format)
-	}
-	if damage != nil {
-		d.damaged.Store(true)
-		clear(c.summaries)
-		d.salvage(func(b blockUpdate) { c.summaries[b.id] = b.summary })
-	}
-	return c, damage, nil
-}
-
-func (d *database) view(f func(*bolt.Tx) error) error {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	if d.bolt == nil {
-		return fmt.Errorf("%w: it cannot be opened", errDamaged)
-	}
-	return guard(func() error { return d.bolt.View(f) })
-}
-
-// get passes a value to use, which must not keep it.
-func (d *database) get(bucket, key []byte, use func(data []byte) error) error {
-	return d.view(func(tx *bolt.Tx) error {
-		data, err := unseal(tx.Bucket(bucket).Get(key))
-		if err != nil {
-			return err
-		}
-		return use(data)
-	})
-}
-
-func (d *database) merge(bucket []byte, into proto.Message) error {
-	return d.get(bucket, onlyKey, func(data []byte) error { return proto.UnmarshalOptions{Merge: true}.Unmarshal(data, into) })
-}
-
-func (d *database) block(id uint64) (b *statev1.Block, err error) {
-	err = d.get(blocksBucket, keyOf(id), func(data []byte) error { b, err = decodeBlock(data); return err })
-	if err != nil {
-		d.damaged.Store(true)
-	}
-	if d.reads++; d.reads%readsPerRelease == 0 {
-		_ = d.view(releasePages)
-	}
-	return b, err
-}
-
-// An update is one commit's changes.
-type update struct {
-	blocks        []blockUpdate
-	deleted       []uint64
-	marks, events *statev1.Notes // nil if they have not changed
-	ledger        *statev1.Ledger
-}
-
-type blockUpdate struct {
-	id      uint64
-	data    []byte
-	summary *statev1.Summary
-}
-
-// commit makes an update durable. It creates the file if there is none, and
-// replaces one that is damaged. It returns the damage that it came across.
-func (d *database) commit(u update) (damage, err error) {
-	if !d.damaged.Load() && d.bolt != nil {
-		if err = d.makeWritable(); err == nil {
-			err = write(d.bolt, u)
-		}
-		if !errors.Is(err, errDamaged) {
-			return nil, err
-		}
-		damage, d.panicked = err, true
-		d.damaged.Store(true)
-	}
-	return damage, d.rebuild(u)
-}
-
-func (d *database) makeWritable() (err error) {
-	if !d.bolt.IsReadOnly() {
-		return nil
-	}
-	// Try first, so that a disk that is still read-only costs no open database.
-	file, err := os.OpenFile(d.path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	_, _ = file.Close(), d.bolt.Close() // neither has been written to
-	if d.bolt, err = openBolt(d.path, bolt.Options{}); err != nil {
-		d.bolt, _ = openBolt(d.path, bolt.Options{ReadOnly: true})
-	}
-	return err
-}
-
-func write(db *bolt.DB, u update) error {
-	return guard(func() error {
-		return db.Update(func(tx *bolt.Tx) error {
-			w := writer{tx: tx}
-			w.put(formatBucket, onlyKey, binary.AppendUvarint(nil, format))
-			for _, b := range u.blocks {
-				w.put(blocksBucket, keyOf(b.id), b.data)
-				w.putMessage(summariesBucket, keyOf(b.id), b.summary)
-			}
-			for _, id := range u.deleted {
-				w.err = cmp.Or(w.err, tx.Bucket(blocksBucket).Delete(keyOf(id)), tx.Bucket(summariesBucket).Delete(keyOf(id)))
-			}
-			w.putMessage(marksBucket, onlyKey, u.marks)
-			w.putMessage(eventsBucket, onlyKey, u.events)
-			w.putMessage(ledgerBucket, onlyKey, u.ledger)
-			return w.err
-		})
-	})
-}
-
-// A writer keeps the first error of a transaction's puts.
-type writer struct {
-	tx  *bolt.Tx
-	err error
-}
-
-func (w *writer) put(bucket, key, data []byte) {
-	b := w.tx.Bucket(bucket)
-	b.FillPercent = 1 // ids only grow
-	w.err = cmp.Or(w.err, b.Put(key, seal(data)))
-}
-
-// putMessage passes over a nil message.
-func (w *writer) putMessage(bucket, key []byte, m proto.Message) {
-	if m.ProtoReflect().IsValid() {
-		data, err := proto.Marshal(m)
-		w.err = cmp.Or(w.err, err)
-		w.put(bucket, key, data)
-	}
-}
-
-func (d *database) close() error {
-	if d.bolt == nil || d.panicked {
-		return nil
-	}
-	return d.bolt.Close()
+// into returns a use for a value, which merges it into m.
+func into(m proto.Message) func([]byte) error {
+	return func(data []byte) error { return proto.UnmarshalOptions{Merge: true}.Unmarshal(data, m) }
 }

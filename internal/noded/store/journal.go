@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"kindred/internal/noded/checkpoint"
 	statev1 "kindred/proto/kindred/state/v1"
@@ -24,13 +21,16 @@ type journal struct {
 	file     *os.File // nil until the first write
 	size     int64    // up to the end of the last good record
 	unsynced bool
+	// broken is why it misses a record. No later one may follow, or a mark could count
+	// readings that are not there.
+	broken error
 }
 
 const lengthBytes = 4
 
 // replay passes on the records that are whole. A crash may cut the last one short,
 // or leave zeros after it; anything else that cannot be read is damage.
-func (j *journal) replay(apply func(*statev1.Record)) (damaged bool, err error) {
+func (j *journal) replay(apply func(record *statev1.Record, readings, standIns *rows)) (damaged bool, err error) {
 	text, err := os.ReadFile(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -43,11 +43,14 @@ func (j *journal) replay(apply func(*statev1.Record)) (damaged bool, err error) 
 		record := &statev1.Record{}
 		value := rest[:length]
 		rest = rest[length:]
-		if unsealInto(record, value) != nil || !wellFormed(record.GetReadings()) || !wellFormed(record.GetStandIns()) {
+		errRecord := unseal(value, into(record))
+		readings, errReadings := rowsOf(record.GetReadings())
+		standIns, errStandIns := rowsOf(record.GetStandIns())
+		if cmp.Or(errRecord, errReadings, errStandIns) != nil {
 			damaged = damaged || slices.ContainsFunc(rest, func(b byte) bool { return b != 0 })
 			continue
 		}
-		apply(record)
+		apply(record, readings, standIns)
 		j.size = int64(len(text) - len(rest))
 	}
 	return damaged, err
@@ -68,27 +71,29 @@ func (j *journal) open() error {
 	return nil
 }
 
-func (j *journal) append(record *statev1.Record) error {
-	size := proto.Size(record) + crc32.Size
-	entry := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+size), uint32(size))
-	entry, err := proto.MarshalOptions{}.MarshalAppend(entry, record)
-	if err := cmp.Or(err, j.open()); err != nil {
-		return err
+// entryOf returns a record as the journal holds it.
+func entryOf(record *statev1.Record) []byte {
+	entry := appendSealed(make([]byte, lengthBytes), record)
+	binary.BigEndian.PutUint32(entry, uint32(len(entry)-lengthBytes))
+	return entry
+}
+
+func (j *journal) append(entry []byte) error {
+	if j.broken == nil {
+		j.broken = j.open()
 	}
-	entry = appendChecksum(entry, entry[lengthBytes:])
-	if _, err := j.file.WriteAt(entry, j.size); err != nil {
-		return err
+	if j.broken == nil {
+		_, j.broken = j.file.WriteAt(entry, j.size)
+		j.size, j.unsynced = j.size+int64(len(entry)), true
 	}
-	j.size, j.unsynced = j.size+int64(len(entry)), true
-	return nil
+	return j.broken
 }
 
 func (j *journal) sync() error {
-	if !j.unsynced {
-		return nil
+	if j.unsynced {
+		j.broken, j.unsynced = cmp.Or(j.broken, j.file.Sync()), false
 	}
-	j.unsynced = false
-	return j.file.Sync()
+	return j.broken
 }
 
 // clear drops the records, which the database now has. It also opens the file
@@ -96,7 +101,8 @@ func (j *journal) sync() error {
 func (j *journal) clear() error {
 	_ = j.close() // whatever it failed to write is no longer needed
 	j.size, j.unsynced = 0, false
-	return j.open()
+	j.broken = j.open()
+	return j.broken
 }
 
 func (j *journal) close() (err error) {

@@ -50,7 +50,7 @@ type columnLimit struct {
 func newColumnLimit(needed []string) columnLimit {
 	c := columnLimit{admitted: make(map[string]bool)}
 	for _, name := range needed {
-		c.admitted[name] = true
+		c.admitted[name] = utf8.ValidString(name) // or else no message could hold it
 	}
 	c.needed = len(c.admitted)
 	return c
@@ -93,11 +93,7 @@ func (c *columnLimit) refuses(name string) bool {
 // order of time, fit in limit. First go those that no label needs, and within
 // each kind the oldest.
 func surplus(candidates []*block, limit int64, targets []string) map[*block]bool {
-	var total int64
-	for _, b := range candidates {
-		total += int64(b.bytes)
-	}
-	needed := nearLabels(candidates, targets)
+	total, needed := bytesOf(candidates), nearLabels(candidates, targets)
 	for i, recent := len(candidates)-1, int64(0); i >= 0 && recent < limit/recentShare; i-- {
 		needed[i], recent = true, recent+int64(candidates[i].bytes)
 	}
@@ -137,16 +133,28 @@ func (s *Series) prune(targets []string) uint64 {
 	if s.bytes <= s.limit {
 		return 0
 	}
-	s.encodeAll()
+	s.flushAll()
 	return s.remove(surplus(s.blocks, s.limit, targets))
 }
 
 // shed bounds the readings that wait for a failed disk. Those that go are lost.
 func (s *Series) shed(targets []string) {
-	if s.heldBytes() <= MemoryLimit {
-		return
+	var waiting []*block
+	newest := s.store.db.newestStored()
+	for _, b := range s.blocks {
+		if b.id > newest {
+			waiting = append(waiting, b)
+		}
 	}
-	s.encodeAll()
-	waiting := slices.DeleteFunc(slices.Clone(s.blocks), func(b *block) bool { return b.saved > 0 })
-	s.remove(surplus(waiting, MemoryLimit, targets))
+	if bytesOf(waiting) > MemoryLimit {
+		s.flushAll()
+		s.remove(surplus(waiting, MemoryLimit, targets))
+	}
+}
+
+func bytesOf(blocks []*block) (total int64) {
+	for _, b := range blocks {
+		total += int64(b.bytes)
+	}
+	return total
 }

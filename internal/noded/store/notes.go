@@ -31,7 +31,7 @@ func (s *Store) Mark(source string) *statev1.Source {
 func (s *Store) SetMark(mark *statev1.Source) {
 	marks := slices.DeleteFunc(s.notes.Marks, func(old *statev1.Source) bool { return old.GetName() == mark.GetName() })
 	marks = append(marks, mark)
-	s.notes.Marks, s.marksUnsaved = marks[max(0, len(marks)-maxMarks):], true
+	s.notes.Marks = marks[max(0, len(marks)-maxMarks):]
 	s.newNotes.Marks = append(s.newNotes.Marks, mark)
 }
 
@@ -52,8 +52,7 @@ func (s *Store) PutEvent(event *controlv1.Event) {
 		oldest := max(0, slices.IndexFunc(events, func(e *controlv1.Event) bool { return e.End != nil }))
 		events = slices.Delete(events, oldest, oldest+1)
 	}
-	s.notes.Events, s.eventsUnsaved = events, true
-	s.newNotes.Events = append(s.newNotes.Events, event)
+	s.notes.Events, s.newNotes.Events = events, append(s.newNotes.Events, event)
 }
 
 func (s *Store) addNotes(notes *statev1.Notes) {

@@ -25,56 +25,44 @@ func (s *Series) Count(since, until learn.Time) (count uint64) {
 		case since <= b.first && b.last < until:
 			count += uint64(b.count)
 		case s.load(b):
-			for r := range b.rows.After(since - 1) {
-				if r.Time < until {
-					count++
-				}
-			}
+			first, _ := b.rows.find(since)
+			end, _ := b.rows.find(until)
+			count += uint64(max(0, end-first))
 		}
 	}
 	return count
 }
 
 // Columns returns the names of the columns that have a value, in order.
-func (s *Series) Columns() []string {
-	s.encodeAll()
-	names := make(map[string]bool)
-	var last []string
-	for _, b := range s.blocks {
-		if !sameNames(b.columns, last) {
-			for _, name := range b.columns {
-				names[name] = true
-			}
-		}
-		last = b.columns
-	}
-	return slices.Sorted(maps.Keys(names))
-}
+func (s *Series) Columns() []string { return slices.Sorted(maps.Keys(s.lastBlocks())) }
 
 // LastValues returns each column's latest value, as a reading of its own, in the
 // order of Columns.
 func (s *Series) LastValues() (last []intake.Reading) {
-	s.encodeAll()
-	found := make(map[string]intake.Reading)
-	isNew := func(name string) bool { return found[name].Columns == nil }
-	var seen []string
-	for _, b := range slices.Backward(slices.Clone(s.blocks)) {
-		if sameNames(b.columns, seen) {
-			continue // as nearly all do
-		}
-		if seen = b.columns; !slices.ContainsFunc(b.columns, isNew) || !s.load(b) {
-			continue
-		}
-		for _, r := range slices.Backward(slices.Collect(b.rows.After(learn.Earliest - 1))) {
-			for i, name := range r.Columns {
-				if intake.Present(r.Values[i]) && isNew(name) {
-					found[name] = intake.Reading{Time: r.Time, Columns: r.Columns[i : i+1], Values: []float64{r.Values[i]}}
-				}
+	blocks := s.lastBlocks()
+	for _, name := range slices.Sorted(maps.Keys(blocks)) {
+		b := blocks[name]
+		for i := b.count - 1; i >= 0 && s.load(b); i-- {
+			r := b.rows.at(i)
+			if j := slices.Index(r.Columns, name); j >= 0 && intake.Present(r.Values[j]) {
+				last = append(last, intake.Reading{Time: r.Time, Columns: []string{name}, Values: []float64{r.Values[j]}})
+				break
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(found)) {
-		last = append(last, found[name])
+	return last
+}
+
+// lastBlocks returns, by column, the last block that has a value of it.
+func (s *Series) lastBlocks() map[string]*block {
+	s.flushAll()
+	last := make(map[string]*block)
+	for i, b := range s.blocks {
+		if i+1 == len(s.blocks) || !sameNames(b.columns, s.blocks[i+1].columns) { // which is rare
+			for _, name := range b.columns {
+				last[name] = b
+			}
+		}
 	}
 	return last
 }

@@ -15,48 +15,41 @@ import (
 	statev1 "kindred/proto/kindred/state/v1"
 )
 
-const (
-	// maxGap is how many unreadable ids in a row end a salvage: more blocks than
-	// hang from one of bbolt's lowest branch pages.
-	maxGap = 1024
-	// blocksPerCopy keeps each transaction of a rebuild to a few megabytes.
-	blocksPerCopy = 128
-)
+// maxGap is how many unreadable ids in a row end a salvage: more blocks than
+// hang from one of bbolt's lowest branch pages.
+const maxGap = 1024
 
-// salvage passes on every block that can still be read, in order of id.
-func (d *database) salvage(found func(blockUpdate)) {
-	for id, gap, more := uint64(0), 0, d.bolt != nil; more && gap < maxGap; id++ {
-		var data []byte
-		err := d.view(func(tx *bolt.Tx) error {
-			key, value := tx.Bucket(blocksBucket).Cursor().Seek(keyOf(id))
-			if more = key != nil; !more {
+// salvage passes on every block that can still be read, sealed, in order of id.
+func (f *file) salvage(found func(id uint64, value []byte, summary *statev1.Summary)) {
+	for id, gap, more := uint64(1), 0, f.bolt != nil; more && gap < maxGap; id, gap = id+1, gap+1 {
+		_ = f.view(func(tx *bolt.Tx) error { // what cannot be read is passed over
+			next, value := tx.Bucket([]byte(blocksBucket)).Cursor().Seek(key{id: id}.bytes())
+			if more = next != nil; !more || binary.BigEndian.Uint64(next) < id {
 				return nil
 			}
-			checked, err := unseal(value)
-			if next := binary.BigEndian.Uint64(key); err == nil && next >= id {
-				id, data = next, bytes.Clone(checked)
-			}
-			return err
+			return unseal(value, func(data []byte) error {
+				rows, standIns, err := decodeBlock(data)
+				if err == nil {
+					id, gap = binary.BigEndian.Uint64(next), 0
+					found(id, bytes.Clone(value), rows.summary(len(data), standIns))
+				}
+				return cmp.Or(err, releasePages(tx))
+			})
 		})
-		gap++
-		if b, malformed := decodeBlock(data); err == nil && malformed == nil {
-			gap = 0
-			found(blockUpdate{id: id, data: data, summary: summarise(b, len(data))})
-		}
 	}
 }
 
-// rebuild writes a new file with whatever is left of the old one, and u. The old
-// one is kept for inspection.
-func (d *database) rebuild(u update) (err error) {
-	staged := d.path + ".new"
+// rebuild writes a new file with whatever is left of the old one, and the changes.
+// The old one is kept for inspection.
+func (f *file) rebuild(batch changes) (err error) {
+	staged := f.path + ".new"
 	_ = os.Remove(staged) // one that a crash has left
 	db, err := openBolt(staged, bolt.Options{})
 	if err == nil {
-		err = cmp.Or(d.copyTo(db, u), db.Close())
+		err = cmp.Or(f.copyTo(db, batch), db.Close())
 	}
 	if err == nil {
-		if err = os.Rename(d.path, d.path+checkpoint.AsideSuffix); errors.Is(err, fs.ErrNotExist) {
+		if err = os.Rename(f.path, f.path+checkpoint.AsideSuffix); errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 	}
@@ -64,24 +57,24 @@ func (d *database) rebuild(u update) (err error) {
 		_ = os.Remove(staged) // a full disk needs the room
 		return err
 	}
-	if err := os.Rename(staged, d.path); err != nil {
+	if err := os.Rename(staged, f.path); err != nil {
 		return err
 	}
-	if db, err = openBolt(d.path, bolt.Options{}); err != nil {
+	if db, err = openBolt(f.path, bolt.Options{}); err != nil {
 		return err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	_ = d.close() // all that it had has been copied
-	d.bolt, d.panicked = db, false
-	d.damaged.Store(false)
-	return checkpoint.SyncDir(filepath.Dir(d.path))
+	f.boltMu.Lock()
+	defer f.boltMu.Unlock()
+	_ = f.close() // all that it had has been copied
+	f.bolt, f.panicked = db, false
+	f.damaged.Store(false)
+	return checkpoint.SyncDir(filepath.Dir(f.path))
 }
 
-func (d *database) copyTo(db *bolt.DB, u update) error {
+func (f *file) copyTo(db *bolt.DB, batch changes) error {
 	err := db.Update(func(tx *bolt.Tx) error {
-		for _, name := range [...][]byte{blocksBucket, summariesBucket, marksBucket, eventsBucket, ledgerBucket, formatBucket} {
-			if _, err := tx.CreateBucket(name); err != nil {
+		for _, name := range [...]string{blocksBucket, summariesBucket, marksBucket, eventsBucket, ledgerBucket, formatBucket} {
+			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
 			}
 		}
@@ -90,12 +83,12 @@ func (d *database) copyTo(db *bolt.DB, u update) error {
 	if err != nil {
 		return err
 	}
-	old := update{marks: &statev1.Notes{}, events: &statev1.Notes{}}
-	_, _ = d.merge(marksBucket, old.marks), d.merge(eventsBucket, old.events) // if they are lost, the next commit brings them
-	d.salvage(func(b blockUpdate) {
-		if old.blocks = append(old.blocks, b); len(old.blocks) == blocksPerCopy {
-			err, old.blocks = cmp.Or(err, write(db, old)), nil
+	old, size := make(changes), 0
+	f.salvage(func(id uint64, value []byte, summary *statev1.Summary) {
+		old[key{blocksBucket, id}], old[key{summariesBucket, id}] = &change{value: value}, &change{value: appendSealed(nil, summary)}
+		if size += len(value); size > commitBytes {
+			err, old, size = cmp.Or(err, write(db, old, true)), make(changes), 0
 		}
 	})
-	return cmp.Or(err, write(db, old), write(db, u))
+	return cmp.Or(err, write(db, old, true), write(db, batch, true))
 }

@@ -1,11 +1,11 @@
 package store
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"sort"
-
-	"google.golang.org/protobuf/proto"
+	"strings"
 
 	"kindred/intake"
 	"kindred/learn"
@@ -13,12 +13,27 @@ import (
 )
 
 const (
+	// blockBytes is when a block is full. Larger ones cost more to write again at
+	// each commit, and smaller ones more memory for their summaries.
+	blockBytes = 16 << 10
 	// cachedBlocks is how many are kept decoded: the tail, and the places that the
 	// models and a query have reached.
 	cachedBlocks = 8
-	// tailBlocks, the latest, never leave the cache.
-	tailBlocks = 2
+	// maxNameLists bounds the lists of column names that are remembered.
+	maxNameLists = 1024
 )
+
+// A block is the readings of a stretch of time, and the unit that is read,
+// written and pruned. Only its summary is always in memory.
+type block struct {
+	id           uint64 // its key in the database
+	first, last  learn.Time
+	count, bytes int
+	columns      []string // those with a value, as of the last flush
+
+	rows   *rows // nil unless it is in the cache
+	edited bool  // since the last flush
+}
 
 // A Series is an [intake.History] within a [Store].
 type Series struct {
@@ -30,57 +45,56 @@ type Series struct {
 	cache  []*block // the most recently used is last
 	count  uint64
 	bytes  int64
-	// held are the blocks whose latest readings are only in memory.
-	held map[*block]bool
 
 	columns columnLimit
-	record  encoder // the changes since the last journal record
+	names   map[string][]string // see intern
+	changes rows                // since the last journal record
 }
 
 // Put implements [intake.History].
 func (s *Series) Put(r intake.Reading) intake.Change {
 	r, whole := s.columns.admit(r)
-	if !whole {
-		s.store.refuse(s)
-		if len(r.Columns) == 0 {
-			return intake.Unchanged
-		}
+	if !whole && !s.standIns {
+		s.store.ledger.Refused++
 	}
-	b := s.blockFor(r.Time)
-	change := b.rows.Put(r)
-	if change == intake.Unchanged {
+	if !whole && len(r.Columns) == 0 {
+		return intake.Unchanged
+	}
+	b := s.blockFor(r)
+	change := b.rows.put(r)
+	switch change {
+	case intake.Unchanged:
 		return change
-	}
-	s.edited(b)
-	if change != intake.Revised {
-		s.resize(b, b.bytes+rowBytes(r))
-	}
-	if change == intake.Added {
+	case intake.Added:
 		b.first, b.last = min(b.first, r.Time), max(b.last, r.Time)
-		b.count++
-		s.count++
+		s.resize(b, b.count+1, b.bytes+rowBytes(r))
+	case intake.Extended:
+		s.resize(b, b.count, b.bytes+rowBytes(r))
 	}
-	if b.bytes >= 2*blockBytes && b.count > 1 {
+	if b.edited = true; b.bytes >= 2*blockBytes && b.count > 1 {
 		s.split(b)
 	}
-	s.store.changed(s, r, change)
+	if s.changes.add(r); !s.standIns {
+		s.store.account(r.Time, change)
+	}
 	return change
 }
 
 // After implements [intake.History].
 func (s *Series) After(t learn.Time) iter.Seq[intake.Reading] {
 	return func(yield func(intake.Reading) bool) {
-		for i := s.find(t + 1); i < len(s.blocks); i = s.find(t + 1) {
-			b := s.blocks[i]
+		for after := t; len(s.blocks) > 0 && after < s.Latest(); {
+			b := s.blocks[s.find(after+1)]
 			if !s.load(b) {
 				continue
 			}
-			for r := range b.rows.After(t) {
-				if !yield(r) {
+			rows := b.rows
+			for i, _ := rows.find(after + 1); i < rows.len(); i++ {
+				if !yield(rows.at(i)) {
 					return
 				}
 			}
-			t = b.last
+			after = b.last
 		}
 	}
 }
@@ -95,26 +109,28 @@ func (s *Series) Latest() learn.Time {
 
 // find returns the index of the first block that ends at or after t.
 func (s *Series) find(t learn.Time) int {
+	switch n := len(s.blocks); {
+	case t > s.Latest() || n == 0:
+		return n
+	case t >= s.blocks[n-1].first:
+		return n - 1
+	}
 	return sort.Search(len(s.blocks), func(i int) bool { return s.blocks[i].last >= t })
 }
 
-// blockFor returns the decoded block in which a reading of time t belongs.
-func (s *Series) blockFor(t learn.Time) *block {
+// blockFor returns the decoded block in which a reading belongs.
+func (s *Series) blockFor(r intake.Reading) *block {
 	for {
-		i := len(s.blocks)
-		if t <= s.Latest() {
-			i = s.find(t)
-		}
 		var b *block
-		switch hasNext := i < len(s.blocks); {
-		case hasNext && s.blocks[i].first <= t:
+		switch i := s.find(r.Time); {
+		case i < len(s.blocks) && s.blocks[i].first <= r.Time:
 			b = s.blocks[i]
 		case i > 0 && s.blocks[i-1].bytes < blockBytes:
 			b = s.blocks[i-1]
-		case hasNext && s.blocks[i].bytes < blockBytes:
+		case i < len(s.blocks) && s.blocks[i].bytes < blockBytes:
 			b = s.blocks[i]
 		default:
-			b = &block{id: s.store.newID(), first: t, last: t, rows: new(intake.Memory)}
+			b = &block{id: s.store.newID(), first: r.Time, last: r.Time, rows: newRows(blockBytes, r)}
 			s.blocks = slices.Insert(s.blocks, i, b)
 		}
 		if s.load(b) {
@@ -125,119 +141,98 @@ func (s *Series) blockFor(t learn.Time) *block {
 
 // load decodes a block into the cache. One that cannot be read is removed.
 func (s *Series) load(b *block) bool {
-	if b.rows == nil {
-		stored, err := s.read(b)
-		if err != nil {
-			s.store.lose(s, b, err)
-			return false
-		}
-		for _, l := range stored.Layouts {
-			l.Columns = s.store.names.intern(l.Columns)
-		}
-		b.rows = new(intake.Memory)
-		for r := range readings(stored) {
-			b.rows.Put(r)
-		}
-	}
 	if n := len(s.cache); n > 0 && s.cache[n-1] == b {
 		return true
 	}
-	s.cache = append(without(s.cache, b), b)
-	if len(s.cache) > cachedBlocks {
-		tail := s.blocks[len(s.blocks)-tailBlocks:]
-		oldest := s.cache[slices.IndexFunc(s.cache, func(b *block) bool { return !slices.Contains(tail, b) })]
-		s.encode(oldest)
-		oldest.rows, s.cache = nil, without(s.cache, oldest)
+	if b.rows == nil {
+		err := s.store.db.get(key{blocksBucket, b.id}, func(data []byte) (err error) {
+			b.rows, _, err = decodeBlock(data)
+			return err
+		})
+		if err != nil {
+			s.lose(b, err)
+			return false
+		}
+		for _, l := range b.rows.layouts {
+			l.Columns = s.intern(l.Columns)
+		}
+	}
+	s.cache = append(slices.DeleteFunc(s.cache, func(other *block) bool { return other == b }), b)
+	if oldest := s.cache[0]; len(s.cache) > cachedBlocks {
+		s.flush(oldest)
+		oldest.rows, s.cache = nil, slices.Delete(s.cache, 0, 1)
 	}
 	return true
 }
 
-func without(blocks []*block, b *block) []*block {
-	return slices.DeleteFunc(blocks, func(other *block) bool { return other == b })
-}
-
-func (s *Series) read(b *block) (*statev1.Block, error) {
-	if b.data != nil {
-		return decodeBlock(b.data)
+// intern gives equal lists of names one slice. That saves memory, and lets the
+// receivers of readings cache what they work out from a list.
+func (s *Series) intern(names []string) []string {
+	key := strings.Join(names, "\xff") // which is in no valid name
+	if known, ok := s.names[key]; ok && len(known) == len(names) {
+		return known
 	}
-	return s.store.disk.db.block(b.id)
-}
-
-func (s *Series) edited(b *block) {
-	if !b.unsaved() {
-		s.held[b] = true
+	if s.names == nil || len(s.names) == maxNameLists {
+		s.names = make(map[string][]string)
 	}
-	b.edits, b.data = b.edits+1, nil
+	s.names[key] = names
+	return names
 }
 
-func (s *Series) resize(b *block, bytes int) {
-	s.bytes, b.bytes = s.bytes+int64(bytes-b.bytes), bytes
-}
-
-// encode brings the data and the summary of an edited block up to date.
-func (s *Series) encode(b *block) {
-	if !b.unsaved() || b.data != nil {
-		return
+// flush gives the database an edited block, and brings its summary up to date.
+func (s *Series) flush(b *block) {
+	if b.edited {
+		b.edited = false
+		summary := b.rows.summary(s.store.db.put(key{blocksBucket, b.id}, b.rows.message(s.standIns)), s.standIns)
+		s.store.db.put(key{summariesBucket, b.id}, summary)
+		s.describe(b, summary)
 	}
-	e := encoder{rows: b.count, values: b.bytes / 8}
-	for r := range b.rows.After(learn.Earliest - 1) {
-		e.add(r)
-	}
-	e.block.StandIns = s.standIns
-	b.data, _ = proto.Marshal(e.block) // it fails only on names that admit refuses
-	s.describe(b, summarise(e.block, len(b.data)))
 }
 
-func (s *Series) encodeAll() {
-	for _, b := range s.cache { // the others were encoded when they left it
-		s.encode(b)
+func (s *Series) flushAll() {
+	for _, b := range s.cache { // the others were flushed when they left it
+		s.flush(b)
 	}
 }
 
 func (s *Series) describe(b *block, summary *statev1.Summary) {
-	s.resize(b, int(summary.GetBytes()))
-	s.count += uint64(summary.GetReadings()) - uint64(b.count)
-	b.first, b.last, b.count = learn.Time(summary.GetFirst()), learn.Time(summary.GetLast()), int(summary.GetReadings())
-	b.columns = s.store.names.intern(summary.GetColumns())
+	b.first, b.last, b.columns = learn.Time(summary.GetFirst()), learn.Time(summary.GetLast()), s.intern(summary.GetColumns())
+	s.resize(b, int(summary.GetReadings()), int(summary.GetBytes()))
 }
 
-func (s *Series) summary(b *block) *statev1.Summary {
-	return &statev1.Summary{First: int64(b.first), Last: int64(b.last), Readings: uint32(b.count), Bytes: uint32(b.bytes), Columns: b.columns, StandIns: s.standIns}
+func (s *Series) resize(b *block, count, bytes int) {
+	s.count, s.bytes = s.count+uint64(count-b.count), s.bytes+int64(bytes-b.bytes)
+	b.count, b.bytes = count, bytes
 }
 
 // split moves the later half of a block's readings to a new one.
 func (s *Series) split(b *block) {
-	rows := slices.Collect(b.rows.After(learn.Earliest - 1))
-	later := &block{id: s.store.newID()}
+	whole, later := b.rows, &block{id: s.store.newID()}
 	s.blocks = slices.Insert(s.blocks, s.find(b.last)+1, later)
-	for i, half := range [...]*block{b, later} {
-		half.rows = new(intake.Memory)
-		for _, r := range rows[i*len(rows)/2 : (i+1)*len(rows)/2] {
-			half.rows.Put(r)
+	for half, b := range [...]*block{b, later} {
+		b.rows, b.edited = new(rows), true
+		for i := half * whole.len() / 2; i < (half+1)*whole.len()/2; i++ {
+			b.rows.add(whole.at(i))
 		}
-		s.edited(half)
-		s.encode(half)
+		s.flush(b)
 	}
 	s.load(later)
 }
 
 // remove takes blocks out of the series, and returns how many readings they had.
-func (s *Series) remove(gone map[*block]bool) (count uint64) {
+func (s *Series) remove(gone map[*block]bool) uint64 {
+	before := s.count
 	for b := range gone {
-		count += uint64(b.count)
-		s.resize(b, 0)
-		delete(s.held, b)
-		s.store.deleteLater(b)
+		s.resize(b, 0, 0)
+		s.store.db.deleteBlock(b.id)
 	}
-	s.count -= count
 	isGone := func(b *block) bool { return gone[b] }
 	s.blocks, s.cache = slices.DeleteFunc(s.blocks, isGone), slices.DeleteFunc(s.cache, isGone)
-	return count
+	return before - s.count
 }
 
-func (s *Series) heldBytes() (bytes int64) {
-	for b := range s.held {
-		bytes += int64(b.bytes)
-	}
-	return bytes
+// lose gives up a block that cannot be read.
+func (s *Series) lose(b *block, err error) {
+	s.remove(map[*block]bool{b: true})
+	s.store.disk.noteDamage(s.store.db.path, fmt.Errorf("the readings from %v cannot be read: %w", b.first.UTC(), err))
 }

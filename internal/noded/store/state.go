@@ -72,9 +72,9 @@ func Inspect(dir string) (State, intake.History, error) {
 	}
 	lost := extent.lost()
 	j := journal{path: filepath.Join(dir, JournalFile)}
-	_, err = j.replay(func(record *statev1.Record) {
-		if block := record.GetReadings(); block != nil && record.GetSequence() > extent.Sequence {
-			extent.include(summarise(block, 0))
+	_, err = j.replay(func(record *statev1.Record, readings, _ *rows) {
+		if readings.len() > 0 && record.GetSequence() > extent.Sequence {
+			extent.include(readings.summary(0, false))
 			extent.Readings = record.GetAdded() - min(record.GetAdded(), extent.Pruned+lost)
 		}
 	})
@@ -86,7 +86,7 @@ func Inspect(dir string) (State, intake.History, error) {
 }
 
 func extentOf(path string) (Extent, error) {
-	db := database{path: path}
+	db := file{path: path}
 	c, _, err := db.load()
 	extent := Extent{Sequence: c.ledger.GetSequence(), Added: c.ledger.GetAdded(), Pruned: c.ledger.GetPruned()}
 	for _, summary := range c.summaries {

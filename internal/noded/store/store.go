@@ -10,7 +10,6 @@ package store
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -55,31 +54,29 @@ type Options struct {
 
 // A Store is used by one goroutine at a time.
 type Store struct {
+	db      database
 	disk    *disk // nil with no folder
 	targets []string
-	names   nameLists
 
 	readings, standIns Series
 	lastID             uint64
-	deleted            []uint64 // blocks that the database may still have
-	verified           int      // how many blocks have been checked
+	verified           int // how many blocks have been checked
 
-	notes, newNotes             *statev1.Notes // all of them, and those since the last record
-	marksUnsaved, eventsUnsaved bool
-	ledger                      *statev1.Ledger
+	notes, newNotes *statev1.Notes // all of them, and those since the last record
+	ledger          *statev1.Ledger
 }
 
 // Open takes the folder, and returns its history and the last state that was
 // saved. It fails only if the folder is another daemon's, another user's or a
 // newer release's.
 func Open(o Options) (*Store, State, error) {
-	s := &Store{targets: o.Targets, names: nameLists{}, notes: &statev1.Notes{}, newNotes: &statev1.Notes{}, ledger: &statev1.Ledger{}}
+	s := &Store{targets: o.Targets, db: database{changes: make(changes)}, notes: &statev1.Notes{}, newNotes: &statev1.Notes{}, ledger: &statev1.Ledger{}}
 	limit := cmp.Or(o.Limit, DefaultLimit)
 	if o.Dir == "" {
 		limit = cmp.Or(o.Limit, MemoryLimit)
 	}
-	s.readings = Series{store: s, limit: limit - limit/standInShare, held: map[*block]bool{}, columns: newColumnLimit(o.Columns)}
-	s.standIns = Series{store: s, limit: limit / standInShare, held: map[*block]bool{}, columns: newColumnLimit(nil), standIns: true}
+	s.readings = Series{store: s, limit: limit - limit/standInShare, columns: newColumnLimit(o.Columns)}
+	s.standIns = Series{store: s, limit: limit / standInShare, columns: newColumnLimit(nil), standIns: true}
 	s.beginChange()
 	if o.Dir == "" {
 		return s, State{}, nil
@@ -88,10 +85,8 @@ func Open(o Options) (*Store, State, error) {
 	if err != nil {
 		return nil, State{}, err
 	}
-	s.disk = &disk{
-		log: cmp.Or(o.Logger, zap.NewNop()), folder: folder,
-		db: database{path: filepath.Join(o.Dir, DatabaseFile)}, journal: journal{path: filepath.Join(o.Dir, JournalFile)},
-	}
+	s.db.path = filepath.Join(o.Dir, DatabaseFile)
+	s.disk = &disk{log: cmp.Or(o.Logger, zap.NewNop()), folder: folder, journal: journal{path: filepath.Join(o.Dir, JournalFile)}}
 	saved, err := folder.Load()
 	state := decodeState(saved)
 	if err == nil {
@@ -110,13 +105,11 @@ func Open(o Options) (*Store, State, error) {
 // with what the saved state expects.
 func (s *Store) recover(state State) error {
 	d := s.disk
-	c, damage, err := d.db.load()
+	c, damage, err := s.db.load()
 	if err != nil {
 		return err
 	}
-	if damage != nil {
-		d.noteDamage(d.db.path, damage)
-	}
+	d.noteDamage(s.db.path, damage)
 	if len(c.ledger.Changes) > 0 {
 		s.ledger = c.ledger
 	}
@@ -126,22 +119,29 @@ func (s *Store) recover(state State) error {
 	s.verify(blocksAtStart)
 
 	added, refused := s.ledger.Added, s.ledger.Refused
-	damaged, err := d.journal.replay(func(record *statev1.Record) {
-		if record.GetSequence() > s.ledger.Sequence {
-			s.apply(record)
-			added, refused = record.GetAdded(), record.GetRefused()
+	damaged, err := d.journal.replay(func(record *statev1.Record, readings, standIns *rows) {
+		if record.GetSequence() <= s.ledger.Sequence {
+			return
 		}
+		for i := range readings.len() {
+			s.readings.Put(readings.at(i))
+		}
+		for i := range standIns.len() {
+			s.standIns.Put(standIns.at(i))
+		}
+		s.addNotes(record.GetNotes())
+		s.ledger.Sequence, added, refused = record.GetSequence(), record.GetAdded(), record.GetRefused()
 	})
 	if damaged || err != nil {
 		d.noteDamage(d.journal.path, cmp.Or(err, errDamaged))
 	}
-	s.readings.record, s.standIns.record, s.newNotes = encoder{}, encoder{}, &statev1.Notes{}
+	s.clearChanges()
 
 	expected := state.History
 	s.ledger.Sequence, s.ledger.Refused = max(s.ledger.Sequence, expected.Sequence), refused
 	s.ledger.Added, s.ledger.Pruned = max(added, expected.Added), max(s.ledger.Pruned, expected.Pruned)
 	if expected.Readings > 0 && s.lost() > expected.lost() {
-		d.noteDamage(d.db.path, errors.New("it lacks readings that it had"))
+		d.noteDamage(s.db.path, errors.New("it lacks readings that it had"))
 	}
 	return nil
 }
@@ -153,10 +153,11 @@ func (s *Store) index(summaries map[uint64]*statev1.Summary) {
 		if summary.GetStandIns() {
 			series = &s.standIns
 		}
-		b := &block{id: id, edits: 1, saved: 1}
+		b := &block{id: id}
 		s.lastID = max(s.lastID, id)
+		s.db.newest = s.lastID
 		if learn.Time(summary.GetFirst()) <= series.Latest() {
-			s.deleteLater(b) // an old copy, which only a salvage can bring up
+			s.db.deleteBlock(id) // an old copy, which only a salvage can bring up
 			continue
 		}
 		series.blocks = append(series.blocks, b)
@@ -165,30 +166,23 @@ func (s *Store) index(summaries map[uint64]*statev1.Summary) {
 	}
 }
 
-func (s *Store) apply(record *statev1.Record) {
-	for r := range readings(record.GetReadings()) {
-		s.readings.Put(r)
-	}
-	for r := range readings(record.GetStandIns()) {
-		s.standIns.Put(r)
-	}
-	s.addNotes(record.GetNotes())
-	s.ledger.Sequence = record.GetSequence()
-}
-
-// verify reads the next n blocks of readings, going back in time and round again.
+// verify checks the next n blocks of readings, going back in time and round again.
 func (s *Store) verify(n int) {
 	for range min(n, len(s.readings.blocks)) {
 		blocks := s.readings.blocks
 		b := blocks[len(blocks)-1-s.verified%len(blocks)]
-		if b.unsaved() {
+		var err error
+		if !b.edited {
+			err = s.db.get(key{blocksBucket, b.id}, func([]byte) error { return nil })
+		}
+		switch {
+		case err == nil:
 			s.verified++
-		} else if _, err := s.disk.db.block(b.id); err == nil {
-			s.verified++
-		} else if s.disk.noteDamage(s.disk.db.path, err); b.rows != nil {
-			s.readings.edited(b) // the cache has it, so it is written again
-		} else {
-			s.lose(&s.readings, b, err)
+		case b.rows == nil:
+			s.readings.lose(b, err)
+		default:
+			s.disk.noteDamage(s.db.path, err)
+			b.edited = true // the cache has it, so it is written again
 		}
 	}
 }
@@ -199,44 +193,18 @@ func (s *Store) Readings() *Series { return &s.readings }
 // StandIns returns the estimates that the monitor has given in place of readings.
 func (s *Store) StandIns() *Series { return &s.standIns }
 
-func (s *Store) series() [2]*Series { return [...]*Series{&s.readings, &s.standIns} }
-
 func (s *Store) newID() uint64 {
 	s.lastID++
 	return s.lastID
 }
 
-// changed accounts for a reading that a series has stored.
-func (s *Store) changed(series *Series, r intake.Reading, change intake.Change) {
-	if s.disk != nil {
-		series.record.add(r)
-	}
-	if series.standIns {
-		return
-	}
+// account enters in the ledger what a reading has done to history.
+func (s *Store) account(t learn.Time, change intake.Change) {
 	if change == intake.Added {
 		s.ledger.Added++
 	}
 	latest := s.ledger.Changes[len(s.ledger.Changes)-1]
-	latest.Earliest = min(latest.Earliest, int64(r.Time))
-}
-
-func (s *Store) refuse(series *Series) {
-	if !series.standIns {
-		s.ledger.Refused++
-	}
-}
-
-// lose gives up a block that cannot be read.
-func (s *Store) lose(series *Series, b *block, err error) {
-	series.remove(map[*block]bool{b: true})
-	s.disk.noteDamage(s.disk.db.path, fmt.Errorf("the readings from %v cannot be read: %w", b.first.UTC(), err))
-}
-
-func (s *Store) deleteLater(b *block) {
-	if s.disk != nil {
-		s.deleted = append(s.deleted, b.id)
-	}
+	latest.Earliest = min(latest.Earliest, int64(t))
 }
 
 func (s *Store) lost() uint64 {
@@ -250,26 +218,18 @@ type Status struct {
 	// Lost counts the readings that a full or damaged disk has cost, Pruned those
 	// that made room for others, and Refused those with a column over the limit.
 	Lost, Pruned, Refused uint64
-	// Saves and FailedSaves count the calls of Save that have ended.
-	Saves, FailedSaves uint64
 	// RefusedColumn is the last such column since the start, if there was one.
 	RefusedColumn string
-	// Failure is why nothing can be saved, and Damage what has been found wrong
-	// with history since the start.
-	Failure, Damage error
+	Health
 }
 
 // Status describes the store.
 func (s *Store) Status() Status {
-	status := Status{
+	return Status{
 		Readings: s.readings.count, Bytes: s.readings.bytes + s.standIns.bytes, Limit: s.readings.limit + s.standIns.limit,
 		Lost: s.lost(), Pruned: s.ledger.Pruned, Refused: s.ledger.Refused, RefusedColumn: s.readings.columns.refused,
+		Health: s.disk.report(),
 	}
-	if s.disk != nil {
-		status.Failure, status.Damage = s.disk.troubles()
-		status.Saves, status.FailedSaves = s.disk.saves.Load(), s.disk.failedSaves.Load()
-	}
-	return status
 }
 
 // Close waits for the writes that are under way, and releases the folder.
@@ -279,5 +239,5 @@ func (s *Store) Close() error {
 		return nil
 	}
 	_ = d.last.Wait() // whoever began it has its error
-	return errors.Join(d.journal.close(), d.db.close(), d.folder.Close())
+	return errors.Join(d.journal.close(), s.db.close(), d.folder.Close())
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	bolt "go.etcd.io/bbolt"
 
 	"kindred/intake"
 	"kindred/internal/noded/checkpoint"
@@ -280,9 +279,8 @@ func TestANewerDatabaseIsLeftAlone(t *testing.T) {
 	o := Options{Dir: t.TempDir()}
 	s, _ := open(t, o)
 	check(t, s.Save(State{}).Wait())
-	check(t, s.disk.db.bolt.Update(func(tx *bolt.Tx) error {
-		return tx.Bucket(formatBucket).Put(onlyKey, seal(binary.AppendUvarint(nil, format+1)))
-	}))
+	newer := binary.AppendUvarint(nil, format+1)
+	check(t, write(s.db.bolt, changes{{bucket: formatBucket}: {value: appendChecksum(newer, newer)}}, false))
 	check(t, s.Close())
 	if _, _, err := Open(o); !errors.Is(err, checkpoint.ErrNewer) {
 		t.Errorf("got %v", err)

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"kindred/intake"
+	"kindred/learn"
+	statev1 "kindred/proto/kindred/state/v1"
+)
+
+// rows is a list of readings, laid out as a [statev1.Block] is. It has no pointer for
+// each reading, which would make work for the garbage collector.
+type rows struct {
+	times   []learn.Time
+	layout  []uint32 // of each reading, as an index into layouts
+	starts  []uint32 // of each reading, as an index into values
+	layouts []*statev1.Layout
+	values  []float64
+}
+
+// newRows makes room for so many bytes of readings like r.
+func newRows(bytes int, r intake.Reading) *rows {
+	n := bytes/rowBytes(r) + 1
+	return &rows{times: make([]learn.Time, 0, n), layout: make([]uint32, 0, n), starts: make([]uint32, 0, n), values: make([]float64, 0, n*len(r.Values))}
+}
+
+// rowBytes is about the room that a reading takes: a word for each value, and
+// one for its time and layout.
+func rowBytes(r intake.Reading) int { return 8 * (len(r.Values) + 1) }
+
+func (l *rows) len() int { return len(l.times) }
+
+// at returns reading i, whose values are the list's own.
+func (l *rows) at(i int) intake.Reading {
+	columns := l.layouts[l.layout[i]].Columns
+	return intake.Reading{Time: l.times[i], Columns: columns, Values: l.values[l.starts[i]:][:len(columns):len(columns)]}
+}
+
+// find returns where the reading of time t is, or would be, in a list that is in order.
+func (l *rows) find(t learn.Time) (i int, found bool) {
+	if n := l.len(); n == 0 || t > l.times[n-1] { // as for nearly every new one
+		return n, false
+	}
+	return slices.BinarySearch(l.times, t)
+}
+
+// put is that of [intake.History].
+func (l *rows) put(r intake.Reading) intake.Change {
+	i, found := l.find(r.Time)
+	if !found {
+		l.insert(i, r)
+		return intake.Added
+	}
+	stored := l.at(i)
+	merged, change := intake.Merge(stored, r)
+	if len(merged.Values) > len(stored.Values) {
+		l.delete(i)
+		l.insert(i, merged)
+	}
+	return change
+}
+
+func (l *rows) add(r intake.Reading) {
+	layout := slices.IndexFunc(l.layouts, func(known *statev1.Layout) bool { return sameNames(known.Columns, r.Columns) })
+	if layout < 0 {
+		layout, l.layouts = len(l.layouts), append(l.layouts, &statev1.Layout{Columns: r.Columns})
+	}
+	l.times, l.layout = append(l.times, r.Time), append(l.layout, uint32(layout))
+	l.starts, l.values = append(l.starts, uint32(len(l.values))), append(l.values, r.Values...)
+}
+
+func (l *rows) insert(i int, r intake.Reading) {
+	last, width := l.len(), len(r.Values)
+	if l.add(r); i == last {
+		return
+	}
+	start, layout := l.starts[i], l.layout[last]
+	l.times, l.layout = slices.Insert(l.times[:last], i, r.Time), slices.Insert(l.layout[:last], i, layout)
+	l.starts, l.values = slices.Insert(l.starts[:last], i, start), slices.Insert(l.values[:len(l.values)-width], int(start), r.Values...)
+	for j := i + 1; j <= last; j++ {
+		l.starts[j] += uint32(width)
+	}
+}
+
+func (l *rows) delete(i int) {
+	start, width, layout := int(l.starts[i]), len(l.at(i).Values), l.layout[i]
+	l.times, l.layout = slices.Delete(l.times, i, i+1), slices.Delete(l.layout, i, i+1)
+	l.starts, l.values = slices.Delete(l.starts, i, i+1), slices.Delete(l.values, start, start+width)
+	for j := i; j < l.len(); j++ {
+		l.starts[j] -= uint32(width)
+	}
+	// A reading that grows column by column would leave a layout behind at each step.
+	if int(layout) == len(l.layouts)-1 && !slices.Contains(l.layout, layout) {
+		l.layouts = l.layouts[:layout]
+	}
+}
+
+// clear empties the list, and keeps its room.
+func (l *rows) clear() {
+	*l = rows{l.times[:0], l.layout[:0], l.starts[:0], l.layouts[:0], l.values[:0]}
+}
+
+// message returns the list as it is stored, or nil if it is empty. That shares its memory.
+func (l *rows) message(standIns bool) *statev1.Block {
+	if l.len() == 0 {
+		return nil
+	}
+	b := &statev1.Block{Steps: make([]int64, l.len()), Layout: l.layout, Layouts: l.layouts, Values: l.values, StandIns: standIns}
+	var last learn.Time
+	for i, t := range l.times {
+		b.Steps[i], last = int64(t-last), t
+	}
+	return b
+}
+
+var errMalformed = errors.New("its times, columns and values do not match")
+
+// rowsOf is the inverse of [rows.message].
+func rowsOf(b *statev1.Block) (*rows, error) {
+	n := len(b.GetSteps())
+	l := &rows{make([]learn.Time, n), b.GetLayout(), make([]uint32, n), b.GetLayouts(), b.GetValues()}
+	if len(l.layout) != n {
+		return nil, errMalformed
+	}
+	var t learn.Time
+	values := 0
+	for i, layout := range l.layout {
+		if layout >= uint32(len(l.layouts)) {
+			return nil, errMalformed
+		}
+		t += learn.Time(b.Steps[i])
+		l.times[i], l.starts[i] = t, uint32(values)
+		values += len(l.layouts[layout].Columns)
+	}
+	if values != len(l.values) {
+		return nil, errMalformed
+	}
+	return l, nil
+}
+
+// decodeBlock returns the readings of a stored block, and whether they are stand-ins.
+func decodeBlock(data []byte) (_ *rows, standIns bool, err error) {
+	var b statev1.Block
+	if proto.Unmarshal(data, &b) != nil || len(b.Steps) == 0 {
+		return nil, false, errMalformed
+	}
+	l, err := rowsOf(&b)
+	return l, b.StandIns, err
+}
+
+// summary describes a list that is not empty, and whose encoding has the given size.
+func (l *rows) summary(bytes int, standIns bool) *statev1.Summary {
+	var columns []string
+	unseen := make([][]int, len(l.layouts)) // by layout, the columns that have had no value yet
+	for i, layout := range l.layouts {
+		for j := range layout.Columns {
+			unseen[i] = append(unseen[i], j)
+		}
+	}
+	for i, layout := range l.layout {
+		unseen[layout] = slices.DeleteFunc(unseen[layout], func(j int) bool {
+			present := intake.Present(l.values[int(l.starts[i])+j])
+			if present {
+				columns = append(columns, l.layouts[layout].Columns[j])
+			}
+			return present
+		})
+	}
+	slices.Sort(columns)
+	return &statev1.Summary{
+		First: int64(slices.Min(l.times)), Last: int64(slices.Max(l.times)), Readings: uint32(l.len()),
+		Bytes: uint32(bytes), Columns: slices.Compact(columns), StandIns: standIns,
+	}
+}
+
+func sameNames(a, b []string) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
+}
