@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -29,7 +30,7 @@ type actor struct {
 	keeper     keeper
 	relearning relearning
 	arrivals   arrivals
-	feed       feed
+	latest     []item // the last estimate of each model, or the zero item
 	standIns   map[subject]*standIn
 	replay     replay
 
@@ -61,11 +62,15 @@ func (n *Node) run() {
 		case call := <-n.calls:
 			n.setClock()
 			call()
+		case query := <-n.queries:
+			n.setClock()
+			query()
 		case <-n.ticks:
 			n.round()
 		case <-rowDue.C:
 			n.setClock()
 		case <-working:
+			n.answer()
 			n.work()
 			runtime.Gosched() // a daemon has one thread, which calls need too
 		case <-syncs:
@@ -88,22 +93,46 @@ func (n *Node) run() {
 // ask runs a function on the actor. Once begun it is finished, even if ctx ends,
 // so a cancelled call has had its whole effect or none.
 func ask[T any](ctx context.Context, n *Node, f func() (T, error)) (result T, err error) {
-	done := make(chan struct{})
-	select {
-	case n.calls <- func() { defer close(done); result, err = f() }:
-		<-done
-		return result, err
-	case <-ctx.Done():
-		return result, status.FromContextError(ctx.Err()).Err()
-	case <-n.stop:
-		return result, errStopping
+	if refusal := n.hand(ctx, n.calls, func() { result, err = f() }); refusal != nil {
+		return result, refusal
 	}
+	return result, err
 }
 
 // tell is ask for a function with no result.
-func (n *Node) tell(ctx context.Context, f func()) error {
-	_, err := ask(ctx, n, func() (struct{}, error) { f(); return struct{}{}, nil })
-	return err
+func (n *Node) tell(ctx context.Context, f func()) error { return n.hand(ctx, n.calls, f) }
+
+// query is tell for a function that changes nothing, and so may run within a batch of readings.
+func (n *Node) query(ctx context.Context, f func()) error { return n.hand(ctx, n.queries, f) }
+
+func (n *Node) hand(ctx context.Context, to chan<- func(), f func()) error {
+	done := make(chan struct{})
+	select {
+	case to <- func() { defer close(done); f() }:
+		<-done
+		return nil
+	case <-ctx.Done():
+		return status.FromContextError(ctx.Err()).Err()
+	case <-n.stop:
+		return errStopping
+	}
+}
+
+// answer runs the next query, if one is waiting.
+func (n *Node) answer() {
+	select {
+	case query := <-n.queries:
+		query()
+	default:
+	}
+}
+
+// reply fills a response by way of [Node.query].
+func reply[T any](ctx context.Context, n *Node, response *T, fill func(*T)) (*T, error) {
+	if err := n.query(ctx, func() { fill(response) }); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 // setClock gives a live engine the time of day.
@@ -121,7 +150,9 @@ func (n *Node) drain() {
 		return // the replay has had it
 	}
 	for _, estimate := range n.engine.Estimates() {
-		n.feed.add(item{estimate: estimate, made: n.now})
+		it := item{estimate: estimate, made: n.now}
+		n.feed.add(it)
+		n.latest[slices.Index(n.models, estimate.Model)] = it
 		if estimate.StoodIn != nil && !estimate.Uninformed {
 			n.keepStandIn(n.standInOf(n.config.Name, estimate.Model.Target()), estimate.Time, estimate.Value, estimate.Low, estimate.High)
 		}

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -33,62 +34,46 @@ type item struct {
 	event    *controlv1.Event
 }
 
-// A feed passes estimates to watchers and never waits for one.
+// A feed passes estimates from the actor to watchers, and never waits for one.
 type feed struct {
-	// items are the recent ones, and those that some watcher has yet to have.
-	items    []item
-	first    uint64 // the number of items[0]
-	latest   []item // of each model
+	mu       sync.Mutex
+	recent   []item // up to twice recentItems
 	watchers []*watcher
 	missed   uint64 // by all watchers
 }
 
 type watcher struct {
-	ready  chan struct{}
-	next   uint64 // the number of its next item
-	missed uint64 // since its last response
+	ready   chan struct{}
+	backlog []item
+	missed  uint64 // since its last response
 }
-
-func (f *feed) end() uint64 { return f.first + uint64(len(f.items)) }
 
 func (f *feed) add(it item) {
-	if len(f.items) == cap(f.items) || len(f.items) == maxBacklog {
-		f.trim()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.recent, _ = appendBounded(f.recent, it, 2*recentItems)
+	for _, w := range f.watchers {
+		var missed uint64
+		w.backlog, missed = appendBounded(w.backlog, it, maxBacklog)
+		w.missed, f.missed = w.missed+missed, f.missed+missed
 	}
-	if f.items = append(f.items, it); it.estimate.Model == nil {
-		return
-	}
-	for i := range f.latest {
-		if f.latest[i].estimate.Model == it.estimate.Model {
-			f.latest[i] = it
-			return
-		}
-	}
-	f.latest = append(f.latest, it)
 }
 
-// trim drops the items that nobody needs, if that frees at least half. With a full
-// backlog it drops that half anyway: a watcher that acts on estimates needs the new.
-func (f *feed) trim() {
-	keep := f.end() - min(uint64(len(f.items)), recentItems)
-	for _, w := range f.watchers {
-		keep = min(keep, w.next)
+// appendBounded makes room in a full list by dropping its older half, since a
+// watcher that acts on estimates needs the new.
+func appendBounded(items []item, it item, limit int) (_ []item, dropped uint64) {
+	if len(items) == limit {
+		items, dropped = append(items[:0], items[limit/2:]...), uint64(limit/2)
 	}
-	half := f.first + uint64(len(f.items)/2)
-	if keep < half && len(f.items) < maxBacklog {
-		return
-	}
-	keep = max(keep, half)
-	for _, w := range f.watchers {
-		missed := keep - min(keep, w.next)
-		w.next, w.missed, f.missed = w.next+missed, w.missed+missed, f.missed+missed
-	}
-	f.items, f.first = slices.Delete(f.items, 0, int(keep-f.first)), keep
+	return append(items, it), dropped
 }
 
+// notify wakes the watchers that have a backlog.
 func (f *feed) notify() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for _, w := range f.watchers {
-		if w.next < f.end() {
+		if len(w.backlog) > 0 {
 			select {
 			case w.ready <- struct{}{}:
 			default:
@@ -97,23 +82,37 @@ func (f *feed) notify() {
 	}
 }
 
-func (f *feed) join(w *watcher, recent bool) {
-	if w.next = f.end(); recent {
-		w.next -= min(uint64(len(f.items)), recentItems)
+func (f *feed) join(recent bool) *watcher {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	w := &watcher{ready: make(chan struct{}, 1)}
+	if recent {
+		w.backlog = slices.Clone(f.recent[max(0, len(f.recent)-recentItems):])
 	}
 	f.watchers = append(f.watchers, w)
+	return w
 }
 
 func (f *feed) leave(w *watcher) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.watchers = slices.DeleteFunc(f.watchers, func(other *watcher) bool { return other == w })
 }
 
 // next returns a watcher's next items, and how many it has missed before them.
 func (f *feed) next(w *watcher) (items []item, missed uint64) {
-	items = f.items[w.next-f.first:]
-	items = slices.Clone(items[:min(len(items), itemsPerResponse)])
-	missed, w.missed, w.next = w.missed, 0, w.next+uint64(len(items))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	count := min(len(w.backlog), itemsPerResponse)
+	items, missed = w.backlog[:count], w.missed
+	w.backlog, w.missed = w.backlog[count:], 0
 	return items, missed
+}
+
+func (f *feed) totalMissed() uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.missed
 }
 
 // Watch streams the estimates for each row that the node takes in, and events.
@@ -128,44 +127,35 @@ func (n *Node) Watch(request *controlv1.WatchRequest, stream controlv1.ControlSe
 // Subscribe is Watch for a program that embeds the node. It calls deliver until
 // that fails, ctx ends or the node stops.
 func (n *Node) Subscribe(ctx context.Context, recent bool, deliver func(*controlv1.WatchResponse) error) error {
-	w := &watcher{ready: make(chan struct{}, 1)}
-	if err := n.tell(ctx, func() { n.feed.join(w, recent) }); err != nil {
-		return err
-	}
-	defer func() { _ = n.tell(context.WithoutCancel(ctx), func() { n.feed.leave(w) }) }()
-	for {
+	w := n.feed.join(recent)
+	defer n.feed.leave(w)
+	for ctx.Err() == nil {
+		if items, missed := n.feed.next(w); len(items) > 0 {
+			response := &controlv1.WatchResponse{Missed: missed}
+			response.Predictions, response.Events = n.messages(items)
+			if err := deliver(response); err != nil {
+				return err
+			}
+			continue
+		}
 		select {
 		case <-w.ready:
 		case <-ctx.Done():
-			return ctx.Err()
 		case <-n.stop:
 			return errStopping
 		}
-		var items []item
-		response := &controlv1.WatchResponse{}
-		if err := n.tell(ctx, func() { items, response.Missed = n.feed.next(w) }); err != nil {
-			return err
-		}
-		if len(items) == 0 {
-			continue
-		}
-		response.Predictions, response.Events = n.messages(items)
-		if err := deliver(response); err != nil {
-			return err
-		}
 	}
+	return ctx.Err()
 }
 
 // Current returns the latest readings and estimates.
 func (n *Node) Current(ctx context.Context, _ *controlv1.CurrentRequest) (*controlv1.CurrentResponse, error) {
-	return ask(ctx, n, func() (*controlv1.CurrentResponse, error) {
-		response := &controlv1.CurrentResponse{Node: n.config.Name}
-		estimates, _ := n.messages(n.feed.latest)
+	return reply(ctx, n, &controlv1.CurrentResponse{Node: n.config.Name}, func(response *controlv1.CurrentResponse) {
+		estimates, _ := n.messages(n.latest)
 		response.Predictions = slices.Concat(estimates, n.currentStandIns())
 		for _, r := range n.store.Readings().LastValues() {
 			response.Readings = append(response.Readings, &controlv1.Reading{Column: r.Columns[0], Value: r.Values[0], Time: int64(r.Time)})
 		}
-		return response, nil
 	})
 }
 
@@ -176,7 +166,7 @@ func (n *Node) messages(items []item) (predictions []*controlv1.Prediction, even
 			events = append(events, it.event)
 		case it.standIn != nil:
 			predictions = append(predictions, it.standIn)
-		default:
+		case e.Model != nil:
 			p := n.rowPrediction(informed(e))
 			p.UnixMs, p.History = unixMilli(e.Time, it.made), !e.Live
 			predictions = append(predictions, p)

@@ -16,7 +16,7 @@ import (
 )
 
 // valuesPerResponse keeps a response of History to 256 KiB, and its reading to
-// some milliseconds of the actor's time.
+// under a millisecond of the actor's time.
 const valuesPerResponse = 1 << 15
 
 // History streams the stored readings, the earliest first.
@@ -27,13 +27,13 @@ func (n *Node) History(request *controlv1.HistoryRequest, stream controlv1.Contr
 		return err
 	}
 	var columns []string
-	if err := n.tell(ctx, func() { columns, span.Until = history.Columns(), min(span.Until, history.Latest()) }); err != nil {
+	if err := n.query(ctx, func() { columns, span.Until = history.Columns(), min(span.Until, history.Latest()) }); err != nil {
 		return err
 	}
 	picker := intake.NewPicker(columns)
 	for more := true; more; {
-		rows := &controlv1.Rows{Columns: columns}
-		err := n.tell(ctx, func() {
+		rows := &controlv1.Rows{Columns: columns, Values: make([]float64, 0, valuesPerResponse)}
+		err := n.query(ctx, func() {
 			more = false
 			for r := range history.After(span.Since - 1) {
 				if more = len(rows.Values)+len(rows.Times) >= valuesPerResponse; more || r.Time > span.Until {
@@ -94,7 +94,7 @@ func (n *Node) Pause(ctx context.Context, request *controlv1.PauseRequest) (*con
 
 // Events lists what has gone wrong with sensors, and when.
 func (n *Node) Events(ctx context.Context, request *controlv1.EventsRequest) (*controlv1.EventsResponse, error) {
-	return ask(ctx, n, func() (*controlv1.EventsResponse, error) {
+	return reply(ctx, n, &controlv1.EventsResponse{Node: n.config.Name}, func(response *controlv1.EventsResponse) {
 		events := slices.DeleteFunc(n.store.Events(), func(e *controlv1.Event) bool { return e.End != nil && !request.GetAll() })
 		// An open event's size has moved on since it was stored.
 		for _, m := range n.engine.Monitors() {
@@ -104,7 +104,7 @@ func (n *Node) Events(ctx context.Context, request *controlv1.EventsRequest) (*c
 				}
 			}
 		}
-		return &controlv1.EventsResponse{Node: n.config.Name, Events: events}, nil
+		response.Events = events
 	})
 }
 

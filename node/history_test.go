@@ -138,7 +138,7 @@ func TestRelearningGoesOnInTheBackground(t *testing.T) {
 
 	var done []float64
 	must(0, n.tell(t.Context(), func() {
-		for n.engine.Invalidate(learn.Earliest); n.engine.Busy(); n.work() {
+		for n.engine.Invalidate(learn.Earliest); n.engine.Busy(); n.engine.Work() {
 			done = append(done, n.progress().GetDone())
 		}
 	}))

@@ -2,16 +2,13 @@ package node
 
 import (
 	"context"
-	"math"
 	"slices"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"kindred/engine"
 	"kindred/intake"
-	"kindred/intake/screen"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 	statev1 "kindred/proto/kindred/state/v1"
@@ -26,48 +23,61 @@ func (n *Node) Inject(ctx context.Context, request *controlv1.InjectRequest) (*c
 	if err != nil {
 		return nil, err
 	}
-	response := &controlv1.InjectResponse{}
-	var before engine.Counts
-	report := func() { n.reportInjection(response, before) }
-	err = n.journaled(ctx, func() error {
-		if before = n.firstCounts(); n.arrivals.backlog != nil {
-			before = *n.arrivals.backlog
-		} else {
-			n.arrivals.fault = nil
-		}
-		err := n.inject(request, rows, response)
-		if !request.GetSync() {
-			report()
-		}
-		return err
-	})
+	job := &injection{request: request, rows: rows, response: &controlv1.InjectResponse{}}
+	for begun := false; err == nil && (!begun || job.taken < rows.count); begun = true {
+		err = n.journaled(ctx, func() error { return n.inject(job) })
+	}
 	if err == nil && request.GetSync() {
-		err = n.settle(ctx, report)
+		err = n.settle(ctx, func() { n.reportInjection(job) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	response.Saved = request.GetSync() && n.config.DataDir != ""
-	return response, nil
+	job.response.Saved = request.GetSync() && n.config.DataDir != ""
+	return job.response, nil
 }
 
-func (n *Node) inject(request *controlv1.InjectRequest, rows batch, response *controlv1.InjectResponse) error {
+// An injection is a call of Inject that is under way.
+type injection struct {
+	request  *controlv1.InjectRequest
+	response *controlv1.InjectResponse
+	rows     batch
+	taken    int
+	before   engine.Counts
+}
+
+// inject takes the next rows. Those that a mark counts must be stored in one piece
+// with it. Others stop when the store is full, since each row of a reference may
+// change another block of history.
+func (n *Node) inject(job *injection) error {
+	request, response := job.request, job.response
 	source, first := request.GetSource(), request.GetFirstRow()
 	if have := n.store.Mark(source).GetProgress().GetRows(); source != "" && first != 0 && first != have {
 		return status.Errorf(codes.Aborted, "the node has %d rows of that source, not %d: resume from there", have, first)
 	}
+	switch a := &n.arrivals; {
+	case job.taken > 0:
+	case a.backlog != nil:
+		job.before = *a.backlog
+	default:
+		job.before, a.fault = n.firstCounts(), nil
+	}
 	// Rows with times may come from a long table, and then need joining.
-	untimed := rows.times == nil
+	untimed := job.rows.times == nil
 	origin := engine.Origin{Live: !request.GetHistory(), Whole: untimed, Unstamped: untimed}
 	counts := [...]*uint64{intake.Unchanged: &response.Unchanged, intake.Added: &response.Added, intake.Extended: &response.Extended, intake.Revised: &response.Revised}
 	refused := n.store.Status().Refused
-	for i := range rows.count {
-		*counts[n.take(i, rows.reading(i), origin)]++
+	for full := false; !full && job.taken < job.rows.count; job.taken++ {
+		*counts[n.take(job.taken, job.rows.reading(job.taken), origin)]++
+		full = source == "" && n.store.Full()
 	}
-	response.Refused = n.store.Status().Refused - refused
+	response.Refused += n.store.Status().Refused - refused
 	if source != "" {
-		progress := &controlv1.Progress{Rows: first + uint64(rows.count), Digest: request.GetDigest(), Finished: request.GetFinished()}
+		progress := &controlv1.Progress{Rows: first + uint64(job.rows.count), Digest: request.GetDigest(), Finished: request.GetFinished()}
 		n.store.SetMark(&statev1.Source{Name: source, Progress: progress})
+	}
+	if n.drain(); job.taken == job.rows.count && !request.GetSync() {
+		n.reportInjection(job)
 	}
 	return nil
 }
@@ -79,8 +89,8 @@ func (n *Node) firstCounts() engine.Counts {
 	return n.models[0].Counts()
 }
 
-func (n *Node) reportInjection(response *controlv1.InjectResponse, before engine.Counts) {
-	after, a := n.firstCounts(), &n.arrivals
+func (n *Node) reportInjection(job *injection) {
+	response, before, after, a := job.response, job.before, n.firstCounts(), &n.arrivals
 	growth := func(after, before uint64) uint64 { return after - min(after, before) }
 	response.Counters = &controlv1.Counters{
 		Samples:    growth(after.Samples, before.Samples),
@@ -105,65 +115,6 @@ func (n *Node) Progress(ctx context.Context, request *controlv1.ProgressRequest)
 	return ask(ctx, n, func() (*controlv1.ProgressResponse, error) {
 		return &controlv1.ProgressResponse{Progress: n.store.Mark(request.GetSource()).GetProgress()}, nil
 	})
-}
-
-// Predict estimates the targets for rows, and learns nothing from them.
-func (n *Node) Predict(ctx context.Context, request *controlv1.PredictRequest) (*controlv1.PredictResponse, error) {
-	rows, err := newBatch(request.GetRows())
-	if err != nil || rows.count == 0 {
-		return &controlv1.PredictResponse{}, err
-	}
-	models, err := n.modelsFor(request.GetTarget(), rows.columns)
-	if err != nil {
-		return nil, err
-	}
-	return ask(ctx, n, func() (*controlv1.PredictResponse, error) {
-		response := &controlv1.PredictResponse{}
-		for i := range rows.count {
-			for _, m := range models {
-				response.Predictions = append(response.Predictions, predict(m, rows.reading(i), request.GetExplain()))
-			}
-		}
-		return response, nil
-	})
-}
-
-func predict(m *engine.Model, r intake.Reading, explain bool) *controlv1.Prediction {
-	estimate, features := m.Predict(r)
-	if estimate.LabelFlaw != screen.Sound {
-		estimate.Reading = math.NaN() // the sensor's last reading says nothing of this row
-	}
-	p := prediction(informed(estimate))
-	if explain && p.Value != nil {
-		p.Terms = weights(m)
-		for i, term := range p.Terms[:min(len(features), len(p.Terms))] {
-			term.Value *= features[i]
-		}
-	}
-	return p
-}
-
-// modelsFor returns the models that can answer for rows with these columns.
-func (n *Node) modelsFor(target string, columns []string) (models []*engine.Model, err error) {
-	err = status.Errorf(codes.InvalidArgument, "the node has no model of %q", target)
-	if target == "" {
-		err = status.Error(codes.FailedPrecondition, "the node has no model")
-	}
-	for _, m := range slices.Backward(n.models) {
-		if target != "" && m.Target() != target {
-			continue
-		}
-		needed := m.Columns()[1:]
-		if i := slices.IndexFunc(needed, func(name string) bool { return !slices.Contains(columns, name) }); i >= 0 {
-			err = status.Errorf(codes.InvalidArgument, "column %q is missing: the model of %s reads %s", needed[i], m.Target(), strings.Join(needed, ", "))
-		} else {
-			models = slices.Insert(models, 0, m)
-		}
-	}
-	if models != nil {
-		err = nil
-	}
-	return models, err
 }
 
 // A batch reads a client's rows.

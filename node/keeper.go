@@ -26,8 +26,6 @@ type keeper struct {
 	saving  *store.Write // the last save
 	syncing *store.Write
 	damage  error // what was wrong with the state at the start, if anything
-	// historyLost is set if the models have outlived all of their readings.
-	historyLost bool
 }
 
 // resume takes the data folder, and restores the engine from it.
@@ -56,7 +54,8 @@ func (n *Node) resume() error {
 	}
 	n.endForgottenEvents()
 	n.models, n.fingerprints = n.engine.Models(), n.engine.Fingerprints()
-	n.keeper = keeper{peers: state.Peers, damage: state.Damage, historyLost: state.HistoryLost}
+	n.latest = make([]item, len(n.models))
+	n.keeper = keeper{peers: state.Peers, damage: state.Damage}
 	for _, r := range resumptions {
 		if r.Damaged && n.keeper.damage == nil {
 			n.keeper.damage = fmt.Errorf("the saved model of %s cannot be used: %s", r.Target, r.Reason)

@@ -55,12 +55,14 @@ type Node struct {
 	mesh     *transport.Mesh
 	gossip   *discovery.Gossip
 
-	calls  chan func()
-	frames chan transport.Delivery
-	stop   chan struct{}
-	tasks  sync.WaitGroup
-	close  func() error
+	calls   chan func()
+	queries chan func() // calls that change nothing
+	frames  chan transport.Delivery
+	stop    chan struct{}
+	tasks   sync.WaitGroup
+	close   func() error
 
+	feed     feed
 	watching atomic.Int32 // calls of Watch under way
 
 	actor
@@ -82,6 +84,7 @@ func StartContext(ctx context.Context, config Config) (*Node, error) {
 		log:     config.Logger,
 		started: time.Now(),
 		calls:   make(chan func()),
+		queries: make(chan func()),
 		frames:  make(chan transport.Delivery, overlay.MaxNeighbours),
 		stop:    make(chan struct{}),
 	}

@@ -95,11 +95,7 @@ func (n *Node) storeProblems() (p problems) {
 			"free space in "+n.config.DataDir+" or make it writable; until then new readings are only in memory, and a restart loses them")
 	}
 	if kept.Damage != nil {
-		remedy := checkStorage + ", and `netctl inject` can put lost readings back"
-		if n.keeper.historyLost {
-			remedy = checkStorage + "; the models still count the lost readings, so delete the folder before you inject those again"
-		}
-		p.add("history-damaged", kept.Damage.Error()+lost, remedy)
+		p.add("history-damaged", kept.Damage.Error()+lost, checkStorage+", and `netctl inject` can put lost readings back")
 	}
 	if n.keeper.damage != nil {
 		p.add("state-damaged", n.keeper.damage.Error(), checkStorage)

@@ -15,15 +15,14 @@ import (
 
 // Estimate returns the models as they stand.
 func (n *Node) Estimate(ctx context.Context, _ *controlv1.EstimateRequest) (*controlv1.EstimateResponse, error) {
-	return ask(ctx, n, func() (*controlv1.EstimateResponse, error) {
-		response := &controlv1.EstimateResponse{Node: n.config.Name, Round: n.engine.Traffic().Rounds}
+	return reply(ctx, n, &controlv1.EstimateResponse{Node: n.config.Name}, func(response *controlv1.EstimateResponse) {
+		response.Round = n.engine.Traffic().Rounds
 		for i, m := range n.models {
 			e := n.estimate(m)
 			if response.Models = append(response.Models, e); i == 0 {
 				proto.Merge(response, e)
 			}
 		}
-		return response, nil
 	})
 }
 
@@ -75,8 +74,7 @@ func overlap(a, b []uint64) bool {
 
 // Links lists the neighbours and what the node makes of each.
 func (n *Node) Links(ctx context.Context, _ *controlv1.LinksRequest) (*controlv1.LinksResponse, error) {
-	return ask(ctx, n, func() (*controlv1.LinksResponse, error) {
-		response := &controlv1.LinksResponse{Node: n.config.Name}
+	return reply(ctx, n, &controlv1.LinksResponse{Node: n.config.Name}, func(response *controlv1.LinksResponse) {
 		for _, m := range n.models {
 			report := m.Learner().Report()
 			for i, l := range m.Links() {
@@ -94,7 +92,6 @@ func (n *Node) Links(ctx context.Context, _ *controlv1.LinksRequest) (*controlv1
 				response.Links = append(response.Links, link)
 			}
 		}
-		return response, nil
 	})
 }
 
@@ -133,7 +130,7 @@ func (n *Node) Status(ctx context.Context, _ *controlv1.StatusRequest) (*control
 		}
 	}
 	var probes []func() []*controlv1.Problem
-	err := n.tell(ctx, func() {
+	err := n.query(ctx, func() {
 		s.Paused, s.Neighbours = n.engine.Paused(), uint32(len(n.engine.Neighbours()))
 		s.Models, s.Monitors, s.Counters = n.modelStatuses(), n.monitorStatuses(), n.counters()
 		s.History, s.Relearning, s.Unlearned = n.historyStatus(), n.progress(), n.unlearned()
@@ -182,7 +179,7 @@ func (n *Node) counters() *controlv1.Counters {
 	total, traffic, sent, kept := counters(n.firstCounts()), n.engine.Traffic(), n.mesh.Totals(), n.store.Status()
 	total.Rounds, total.MessagesReceived, total.MessagesRefused = traffic.Rounds, traffic.Received, traffic.Refused
 	total.MessagesSent, total.BytesSent, total.MessagesDropped = sent.Frames, sent.Bytes, sent.Dropped
-	total.SamplesDropped, total.PredictionsDropped = traffic.SamplesDropped, n.feed.missed
+	total.SamplesDropped, total.PredictionsDropped = traffic.SamplesDropped, n.feed.totalMissed()
 	for _, m := range n.models {
 		total.SamplesDropped += m.Learner().Report().Unshared
 	}

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// rowsPerCheck is how many rows of a batch are learned between looks at the
-	// round timer: some milliseconds of the slowest algorithm.
-	rowsPerCheck = 256
+	// rowsPerCheck is how many rows of a batch are learned between looks at the waiting
+	// queries and the round timer: under a millisecond of the slowest algorithm.
+	rowsPerCheck = 16
 	// maxSourceBytes is room for a host name and the longest path on Linux.
 	maxSourceBytes = 4352
 )
@@ -83,6 +83,7 @@ func (n *Node) journaled(ctx context.Context, f func() error) error {
 	}
 	write, err := ask(ctx, n, func() (*store.Write, error) {
 		err := f()
+		n.drain()
 		return n.store.Append(), err
 	})
 	_ = write.Wait() // the store logs and reports a failure
@@ -93,7 +94,10 @@ func (n *Node) journaled(ctx context.Context, f func() error) error {
 func (n *Node) take(i int, r intake.Reading, origin engine.Origin) intake.Change {
 	r.Time, n.arrivals.live = bounded(r.Time), origin.Live
 	change := n.engine.Take(r, origin)
-	if n.drain(); i%rowsPerCheck == rowsPerCheck-1 {
+	if i%rowsPerCheck == rowsPerCheck-1 {
+		n.drain()
+		n.feed.notify()
+		n.answer()
 		n.catchUp()
 	}
 	return change

@@ -17,7 +17,7 @@ func (n *Node) Series(ctx context.Context, request *controlv1.SeriesRequest) (*c
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
 	for more := true; more; {
-		if err := n.tell(ctx, func() { more = query.Step(n.store.Readings(), n.store.StandIns(), n.models) }); err != nil {
+		if err := n.query(ctx, func() { more = query.Step(n.store.Readings(), n.store.StandIns(), n.models) }); err != nil {
 			return nil, err
 		}
 	}

@@ -129,10 +129,7 @@ func TestADamagedHistoryIsNamedAndTheModelGoesOn(t *testing.T) {
 			check(t, os.WriteFile(filepath.Join(dir, store.DatabaseFile), damage(read(t, dir, store.DatabaseFile)), 0o600))
 
 			s.restart()
-			s.diagnosed("history-damaged", "readings have been lost", "power supply")
-			if whole := s.status().GetHistory().GetReadings() == 0; whole == strings.Contains(s.problem("history-damaged").GetRemedy(), "can put lost readings back") {
-				t.Errorf("the status is %v", s.status())
-			}
+			s.diagnosed("history-damaged", "readings have been lost", "power supply", "can put lost readings back")
 			s.feed(10)
 			for range 2 {
 				got := s.status()
@@ -143,5 +140,25 @@ func TestADamagedHistoryIsNamedAndTheModelGoesOn(t *testing.T) {
 			}
 			s.reports("history-damaged", false)
 		})
+	}
+}
+
+func TestReadingsThatAreSentAgainAfterHistoryIsLostCountOnce(t *testing.T) {
+	t.Parallel()
+	n, dir := newNetwork(t), t.TempDir()
+	victim, twin := n.start("victim", noRounds, "--data-dir="+dir), n.start("twin", noRounds)
+	rows := twin.rows(500)
+	victim.minutes(0, rows[:4*400])
+	victim.feed(0)
+	check(t, victim.Stop())
+	check(t, os.Remove(filepath.Join(dir, store.DatabaseFile)))
+
+	victim.restart()
+	victim.minutes(0, rows)
+	victim.feed(0)
+	victim.restart()
+	twin.minutes(0, rows)
+	if sameModel(twin, victim); victim.status().GetHistory().GetReadings() != 500 {
+		t.Errorf("the status is %v", victim.status())
 	}
 }

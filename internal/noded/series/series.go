@@ -18,8 +18,8 @@ import (
 const (
 	// MaxBuckets is about a chart's width in pixels.
 	MaxBuckets = 1000
-	// stepReadings keeps a step to some tens of milliseconds on a Pi Zero.
-	stepReadings = 4096
+	// stepReadings keeps a step to about a millisecond, which is as long as a query should wait.
+	stepReadings = 1024
 	// probesPerBucket is how many places in a bucket a model is asked about, so that
 	// a long stretch costs no more predictions than a short one.
 	probesPerBucket = 24

@@ -74,7 +74,7 @@ func TestEstimatesCoverEveryBucketWhetherRowsAreDenseOrSparse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const minutes = 3 * stepReadings
+	const minutes = 12 * stepReadings
 	e.Tick(start.Add(minutes * time.Minute))
 	for i := range minutes {
 		x := 10 + 5*math.Sin(float64(i)/200) + 0.1*math.Sin(float64(i*i))

@@ -31,9 +31,6 @@ type State struct {
 
 	// Damage says why this is not the last state that was saved, if it is not.
 	Damage error `json:"-"`
-	// HistoryLost is set if all of its history is lost, so that its models are now the
-	// base from which readings are learned.
-	HistoryLost bool `json:"-"`
 
 	releasedMarks []*statev1.Source // version 1 kept them with the state
 }

@@ -96,7 +96,7 @@ func Open(o Options) (*Store, State, error) {
 		return nil, State{}, errors.Join(err, s.Close())
 	}
 	if state.History.Readings > 0 && s.readings.First() > state.History.Latest {
-		state.Engine, state.HistoryLost = state.Engine.WithoutHistory(), true
+		state.Engine = state.Engine.WithoutHistory()
 	}
 	return s, state, nil
 }
