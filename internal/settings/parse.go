@@ -11,6 +11,7 @@ import (
 	"kindred/engine"
 	"kindred/intake"
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 	"kindred/learn"
 	"kindred/learn/algorithms"
 )
@@ -70,7 +71,7 @@ func (p *Parsed) parseLimits(s *Settings) (err error) {
 
 func (p *Parsed) parseScales(s *Settings) error {
 	for scale, columns := range map[learn.Scale][]string{learn.Angle: s.Angle, learn.Counter: s.Counter} {
-		for _, name := range distinct(trimmed(columns)) {
+		for _, name := range lists.Distinct(trimmed(columns)) {
 			if p.Scales[name] != "" {
 				return fmt.Errorf("%q is in both --angle and --counter: remove it from one", name)
 			}
@@ -156,7 +157,7 @@ func (p *Parsed) addModel(s *Settings, spelled Model) (err error) {
 		}
 		p.Quantities[m.Target] = spelled.Quantity
 	}
-	p.Columns = distinct(slices.Concat(p.Columns[:len(p.Models)], columns[:1], p.Columns[len(p.Models):], columns[1:]))
+	p.Columns = lists.Distinct(slices.Concat(p.Columns[:len(p.Models)], columns[:1], p.Columns[len(p.Models):], columns[1:]))
 	p.Models = append(p.Models, m)
 	return nil
 }
@@ -171,11 +172,11 @@ func Columns(m learn.Model) ([]string, error) {
 }
 
 func (p *Parsed) parseMonitor(s *Settings) error {
-	p.Monitor = distinct(trimmed(s.Monitor))
+	p.Monitor = lists.Distinct(trimmed(s.Monitor))
 	if slices.Contains(p.Monitor, "") {
 		return errors.New("--monitor has an empty name: remove the extra comma")
 	}
-	p.Columns = distinct(append(p.Columns, p.Monitor...))
+	p.Columns = lists.Distinct(append(p.Columns, p.Monitor...))
 	return nil
 }
 
@@ -234,20 +235,4 @@ func (p *Parsed) checkColumns(*Settings) error {
 		check("hold or match", slices.Sorted(maps.Keys(p.Timing.Sensors))))
 }
 
-func trimmed(names []string) []string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		names[i] = strings.TrimSpace(name)
-	}
-	return names
-}
-
-// distinct keeps the first of each name.
-func distinct(names []string) (kept []string) {
-	for _, name := range names {
-		if !slices.Contains(kept, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
-}
+func trimmed(names []string) []string { return lists.Map(names, strings.TrimSpace) }

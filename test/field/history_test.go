@@ -129,7 +129,7 @@ func TestADamagedHistoryIsNamedAndTheModelGoesOn(t *testing.T) {
 			check(t, os.WriteFile(filepath.Join(dir, store.DatabaseFile), damage(read(t, dir, store.DatabaseFile)), 0o600))
 
 			s.restart()
-			s.diagnosed("history-damaged", "readings have been lost", "power supply", "can put lost readings back")
+			s.diagnosed("history-damaged", "readings have been lost", "can put lost readings back")
 			s.feed(10)
 			for range 2 {
 				got := s.status()

@@ -299,7 +299,9 @@ func (s *station) diagnosed(code, cause, remedy string, flags ...string) {
 	result := s.netctl(append(flags, "doctor", "--json")...)
 	type problem struct{ Code, Cause, Remedy string }
 	var diagnosis struct{ Problems []problem }
-	check(s.t, json.Unmarshal([]byte(result.Stdout), &diagnosis))
+	if err := json.Unmarshal([]byte(result.Stdout), &diagnosis); err != nil {
+		s.t.Fatalf("%v; doctor exited with %d and said %s", err, result.Code, result.Stderr)
+	}
 	if result.Code != 1 || !slices.ContainsFunc(diagnosis.Problems, func(p problem) bool {
 		return p.Code == code && strings.Contains(p.Cause, cause) && strings.Contains(p.Remedy, remedy)
 	}) {

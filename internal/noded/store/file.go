@@ -61,6 +61,8 @@ func (f *file) load() (c contents, damage, err error) {
 		return c, nil, nil
 	case errors.Is(damage, fs.ErrPermission), errors.Is(damage, bolterrors.ErrTimeout), errors.Is(damage, syscall.ENOMEM):
 		return c, nil, fmt.Errorf("cannot read %s: %w", f.path, damage)
+	case errors.Is(damage, syscall.EBADF): // bbolt has tried to write its first pages
+		damage = errors.New("it is empty")
 	case damage != nil:
 		f.bolt, _ = openBolt(f.path, bolt.Options{ReadOnly: true}) // the blocks may be whole all the same
 	}
