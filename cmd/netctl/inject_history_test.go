@@ -66,6 +66,18 @@ func TestInjectLearnsDatedRowsOnceInAnyOrder(t *testing.T) {
 	wantLearned(t, apart, slices.Concat(earlier, later))
 }
 
+func TestInjectLearnsRowsWithWrongDatesOnce(t *testing.T) {
+	const header = "time,a,b,y"
+	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 70, 1)
+	dated := slices.Concat(hourly(1970, rows[:20]), hourly(2024, rows[20:40]), hourly(2099, rows[40:]))
+	file := csvFile(t, header, dated[:60])
+	first := ctl(t, n, "inject", file)
+	wantPhrases(t, first.OK(t)+first.Stderr, "60 learned from", "such as 1970-01-01 00:00:00", "such as 2099-01-01 00:00:00")
+	wantPhrases(t, ctl(t, n, "inject", file).OK(t), "passed over 40 rows", "0 learned from")
+	ctl(t, n, "inject", csvFile(t, header, dated)).OK(t) // the file has grown
+	wantLearned(t, n, rows)
+}
+
 func TestInjectSortsTheRestOfAFileThatBeginsInOrder(t *testing.T) {
 	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 5000, 1)
 	dated := hourly(2024, rows)
@@ -102,7 +114,7 @@ func TestInjectSendsEveryNumberToModelsAndMonitors(t *testing.T) {
 		rows = append(rows, row+",models,3.3,ok", row+",monitor,4.4,ok")
 	}
 	file := csvFile(t, "time,a,b,ref,node,volts,note", rows)
-	ctl(t, models, "inject", "--config="+config, "--only=monitor", file).OK(t)
+	wantPhrases(t, ctl(t, models, "inject", "--config="+config, "--only=monitor", file).OK(t), "Sent 20 rows to node monitor, for monitoring.")
 	wantPhrases(t, ctl(t, models, "inject", "--config="+config, "--only=models", file).OK(t), "20 for y, 20 for b")
 	wantPhrases(t, ctl(t, models, "history").OK(t), "volts", "3.3")
 	wantPhrases(t, ctl(t, monitor, "history").OK(t), "VOLTS", "4.4")

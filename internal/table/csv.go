@@ -9,6 +9,11 @@ import (
 	"strings"
 )
 
+// SplitLine cuts one line of CSV into its cells.
+func SplitLine(line string, separator rune) ([]string, error) {
+	return newCSVReader(strings.NewReader(line), separator).Read()
+}
+
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
 	reader.Comma = separator
@@ -74,7 +79,7 @@ func (c *csvRecords) next() ([]string, error) {
 
 // split returns the cells of the next row, or none for an empty line or a comment.
 func (c *csvRecords) split() ([]string, error) {
-	c.at, c.lines.meter.taken = c.lines.count+1, 0
+	c.at, c.lines.lineEnds.taken = c.lines.count+1, 0
 	first, err := c.lines.buffer.Peek(1)
 	if err != nil {
 		return nil, err
@@ -84,7 +89,7 @@ func (c *csvRecords) split() ([]string, error) {
 		if err != nil || line == "" {
 			return nil, err
 		}
-		cells, err := newCSVReader(strings.NewReader(line), c.reader.Comma).Read()
+		cells, err := SplitLine(line, c.reader.Comma)
 		if isComment(line) && (!c.textFirst || len(cells) < c.named || strings.HasPrefix(line, "# ")) {
 			return nil, nil
 		}
@@ -135,10 +140,5 @@ func (c *csvRecords) repeatsHeader(cells []string) bool {
 }
 
 func blank(cells []string) bool {
-	for _, cell := range cells {
-		if strings.TrimSpace(cell) != "" {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }

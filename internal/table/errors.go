@@ -1,7 +1,9 @@
 package table
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,6 +29,22 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// fail returns the error of a column in the last line, or with -1 of the whole line.
+func (r *Reader) fail(column int, err error) error {
+	e := &Error{File: r.Name(), Line: r.records.line(), Err: err}
+	if column >= 0 {
+		e.Column = r.header[column]
+	}
+	return e
+}
+
+func (r *Reader) fileError(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // the name is given once
+	}
+	return &Error{File: r.Name(), Err: err}
+}
 
 // Quote returns outside text in a form that is short, and safe in a terminal.
 func Quote(text string) string {

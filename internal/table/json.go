@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,8 +14,8 @@ import (
 // The limits of a JSON document. Within them, reading it takes time and memory in
 // proportion to its size.
 const (
-	MaxDepth  = 32      // objects and arrays within each other
-	MaxPath   = 512     // bytes in the keys that lead to a value
+	maxDepth  = 32      // objects and arrays within each other
+	maxPath   = 512     // bytes in the keys that lead to a value
 	MaxValues = 100_000 // numbers, strings and so on
 )
 
@@ -35,7 +34,7 @@ type Flattener struct {
 // the call. true and false read as 1 and 0; null and nan read as empty.
 func (f *Flattener) Walk(document string, visit func(path []byte, text string)) error {
 	if tooDeep(document) {
-		return fmt.Errorf("the JSON is nested over %d deep: send flatter objects", MaxDepth)
+		return fmt.Errorf("the JSON is nested over %d deep: send flatter objects", maxDepth)
 	}
 	if !gjson.Valid(document) {
 		document = nonFinite.ReplaceAllStringFunc(document, func(match string) string {
@@ -55,7 +54,7 @@ func (f *Flattener) Walk(document string, visit func(path []byte, text string)) 
 // tooDeep comes before the parser, which recurses.
 func tooDeep(document string) bool {
 	depth, quoted := 0, false
-	for i := 0; i < len(document) && depth <= MaxDepth; i++ {
+	for i := 0; i < len(document) && depth <= maxDepth; i++ {
 		switch c := document[i]; {
 		case c == '"':
 			quoted = !quoted
@@ -67,7 +66,7 @@ func tooDeep(document string) bool {
 			depth--
 		}
 	}
-	return depth > MaxDepth
+	return depth > maxDepth
 }
 
 func (f *Flattener) walk(value gjson.Result, root bool, visit func([]byte, string)) (err error) {
@@ -92,8 +91,8 @@ func (f *Flattener) walk(value gjson.Result, root bool, visit func([]byte, strin
 			if f.path = append(f.path[:parent], key.Str...); key.Type == gjson.Number {
 				f.path = strconv.AppendInt(f.path, key.Int(), 10)
 			}
-			if len(f.path) > MaxPath {
-				err = fmt.Errorf("the JSON key %s is over %d bytes long: shorten it", Quote(string(f.path)), MaxPath)
+			if len(f.path) > maxPath {
+				err = fmt.Errorf("the JSON key %s is over %d bytes long: shorten it", Quote(string(f.path)), maxPath)
 			} else {
 				err = f.walk(child, false, visit)
 			}
@@ -109,30 +108,33 @@ const maxPlaces = 10000
 // jsonRecords reads JSON Lines as a table, whose columns are the paths so far.
 type jsonRecords struct {
 	lines  *Lines
-	finder finder
+	rename renaming
+	wanted []string
+	named  map[string]bool // the folded names that the user has given
 	flat   Flattener
 	header header
 	folded map[string]int   // the columns, by their folded names
-	named  map[string]bool  // the folded names that the user has given
 	places map[string]place // by path
 	cells  []string
 	ready  bool // cells hold the first object, which was read to learn its keys
-	// firstOnly are keys that would have changed how the table is read, had the
-	// first object had them.
-	firstOnly header
 }
 
 // A place is where the values of one path go.
 type place struct {
 	column int // or -1
 	exact  bool
-	err    error
 }
 
-func newJSONRecords(lines *Lines, first string, f finder) (records, error) {
-	j := &jsonRecords{lines: lines, finder: f, folded: make(map[string]int), named: make(map[string]bool), places: make(map[string]place), ready: true}
-	for _, name := range f.named {
+func newJSONRecords(lines *Lines, first string, r *Reader) (records, error) {
+	j := &jsonRecords{
+		lines: lines, rename: r.rename, wanted: r.want.Columns, ready: true,
+		named: make(map[string]bool), folded: make(map[string]int), places: make(map[string]place),
+	}
+	for _, name := range slices.Concat(j.wanted, r.options.TimeColumns, strings.Split(r.options.Long.For(r.Name()), ","), []string{r.options.NodeColumn}) {
 		j.named[fold(name)] = true
+	}
+	for _, c := range r.where {
+		j.named[fold(c.name)] = true
 	}
 	if err := j.read(first); err != nil {
 		return nil, fmt.Errorf("line %d: %w", lines.count, err)
@@ -162,35 +164,30 @@ func (j *jsonRecords) read(text string) error {
 		return fmt.Errorf("%s is not a JSON object: delete the line", Quote(text))
 	}
 	clear(j.cells)
-	var misplaced error
-	err := j.flat.Walk(text, func(path []byte, text string) {
+	return j.flat.Walk(text, func(path []byte, text string) {
 		p, known := j.places[string(path)]
 		if !known {
 			if p = j.place(string(path)); len(j.places) < maxPlaces {
 				j.places[string(path)] = p
 			}
 		}
-		if misplaced = cmp.Or(misplaced, p.err); p.column >= 0 && (p.exact || j.cells[p.column] == "") {
+		if p.column >= 0 && (p.exact || j.cells[p.column] == "") {
 			j.cells[p.column] = text
 		}
 	})
-	return cmp.Or(err, misplaced)
 }
 
 // place finds or makes the column of a path. Keys that differ in letter case
 // share one, unless the user has named both.
 func (j *jsonRecords) place(path string) place {
-	name := j.finder.rename.one(path)
-	folded, asked := fold(name), j.finder.want.Columns
+	name := j.rename.one(path)
+	folded, asked := fold(name), j.wanted
 	if column, ok := j.folded[folded]; ok {
 		if other := j.header[column]; other == name || !slices.Contains(asked, name) || !slices.Contains(asked, other) {
 			return place{column: column, exact: other == name || slices.Contains(asked, name)}
 		}
 	}
-	switch {
-	case j.firstOnly.matches(name, nil) != nil:
-		return place{column: -1, err: fmt.Errorf("this object has %s and the first does not: give it in all or in none", Quote(name))}
-	case len(j.header) >= MaxOthers && !j.named[folded] && (strings.Contains(name, ".") || len(j.header) >= 2*MaxOthers):
+	if len(j.header) >= maxOthers && !j.named[folded] && (strings.Contains(name, ".") || len(j.header) >= 2*maxOthers) {
 		return place{column: -1} // but for a short path, which may be the time after a long array
 	}
 	j.folded[folded] = len(j.header)

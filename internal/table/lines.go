@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -21,29 +22,29 @@ const bufferSize = 64 << 10
 // ErrLineTooLong means that a row is over [MaxLine].
 var ErrLineTooLong = errors.New("the row is over the limit of 1 MiB: check for a quote that is not closed, and that this is a text file")
 
-// Decode returns the text of r, which is UTF-8, or UTF-16 with a byte-order mark.
-func Decode(r io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(r, bufferSize), unicode.BOMOverride(transform.Nop))
+// Decode returns the text of r as UTF-8. A byte-order mark overrules the encoding.
+func Decode(r io.Reader, e encoding.Encoding) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(r, bufferSize), unicode.BOMOverride(e.NewDecoder()))
 }
 
 // Lines reads lines that end in LF, CRLF or CR, each as soon as its end arrives.
 type Lines struct {
-	buffer *bufio.Reader
-	meter  meter
-	count  int
+	buffer   *bufio.Reader
+	lineEnds lineEnds
+	count    int
 }
 
 // NewLines returns a reader of the lines of r.
 func NewLines(r io.Reader) *Lines {
-	l := &Lines{meter: meter{source: r}}
-	l.buffer = bufio.NewReaderSize(&l.meter, bufferSize)
+	l := &Lines{lineEnds: lineEnds{source: r}}
+	l.buffer = bufio.NewReaderSize(&l.lineEnds, bufferSize)
 	return l
 }
 
 // Next returns the next line without its end, or io.EOF. After
 // [ErrLineTooLong] it goes on from within the long line.
 func (l *Lines) Next() (string, error) {
-	l.meter.taken = 0
+	l.lineEnds.taken = 0
 	line, err := l.buffer.ReadString('\n')
 	if err == io.EOF && line != "" {
 		err = nil
@@ -62,14 +63,14 @@ func (l *Lines) unread(lines []string) {
 	}
 }
 
-// A meter turns each lone CR into LF, and bounds how much one row may take.
-type meter struct {
+// lineEnds turns each lone CR into LF, and bounds how much one row may take.
+type lineEnds struct {
 	source  io.Reader
 	taken   int  // bytes read for the current row
 	afterCR bool // the last read ended in a CR, which has become LF
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *lineEnds) Read(p []byte) (int, error) {
 	if m.taken > MaxLine {
 		return 0, ErrLineTooLong
 	}

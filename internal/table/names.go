@@ -167,10 +167,6 @@ type nodeNames struct {
 	byFolded map[string]string
 }
 
-func newNodeNames() nodeNames {
-	return nodeNames{byCell: make(map[string]string), byFolded: make(map[string]string)}
-}
-
 func (n nodeNames) lookup(cell string) (string, error) {
 	if name, ok := n.byCell[cell]; ok {
 		return name, nil

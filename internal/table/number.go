@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -23,17 +24,16 @@ type Numbers struct {
 	words     []string  // the user's spellings of a missing value
 	sentinels []float64 // those of them that are numbers
 
-	mark      byte // '.' or ',', or 0 while no number has shown which
-	ungrouped bool // only plain numbers with a point are allowed
-	// settle is asked for the mark when a number such as 1,234 needs it. It
-	// returns 0 if it cannot tell.
-	settle func(separator byte) byte
+	mark byte // '.' or ',', or 0 while no number has shown which
+	// findMark is asked when a number such as 1,234 needs the mark, and returns 0 if it
+	// cannot tell. If it is nil, numbers must be plain: with a point, and not grouped.
+	findMark func(separator byte) byte
 }
 
 // NewNumbers returns a reader of plain numbers with a decimal point, as
 // machines write them. The missing spellings add to the usual ones.
 func NewNumbers(missing []string) *Numbers {
-	n := &Numbers{mark: '.', ungrouped: true}
+	n := &Numbers{mark: '.'}
 	for _, word := range missing {
 		word = strings.TrimSpace(word)
 		n.words = append(n.words, word)
@@ -63,25 +63,16 @@ func (n *Numbers) Parse(cell string) (v float64, err error) {
 	return v, nil
 }
 
-// parsePlain hands strconv what needs no more than the known decimal mark. It
-// keeps from it what only Go would call a number, such as 0x10 and 1_000.
+// parsePlain hands strconv what needs no more than the known decimal mark.
 func (n *Numbers) parsePlain(cell string) (float64, bool) {
-	for i := range len(cell) {
-		if c := cell[i]; !isDigit(c) && c != n.mark && c != '-' && c != '+' && c != 'e' && c != 'E' {
-			return 0, false
-		}
-	}
-	if cell == "" {
-		return 0, false
+	if !startsNumber(cell) || strings.Contains(cell, "_") || n.mark != '.' && strings.Contains(cell, ".") {
+		return 0, false // Go would take 1_000 and "infinity" for numbers
 	}
 	if n.mark == ',' {
-		var short [32]byte // spares an allocation
-		text := append(short[:0], cell...)
-		if at := strings.IndexByte(cell, ','); at >= 0 {
-			text[at] = '.'
+		if whole, fraction, ok := strings.Cut(cell, ","); ok {
+			v, err := strconv.ParseFloat(whole+"."+fraction, 64)
+			return v, err == nil
 		}
-		v, err := strconv.ParseFloat(string(text), 64)
-		return v, err == nil
 	}
 	v, err := strconv.ParseFloat(cell, 64)
 	return v, err == nil
@@ -100,6 +91,12 @@ func (n *Numbers) parseWithUnit(cell string) (v float64, unit string, err error)
 		}
 	}
 	return v, "", err
+}
+
+// looksNumeric reports whether a cell is a number in any country, with or without a unit.
+func looksNumeric(cell string) bool {
+	cell = strings.TrimSpace(cell)
+	return withUnit.MatchString(cell) || withPoint.MatchString(cell) || withComma.MatchString(cell)
 }
 
 func startsNumber(cell string) bool {
@@ -134,7 +131,7 @@ func (n *Numbers) parseLocal(cell string) (float64, error) {
 		return 0, fmt.Errorf("%s is not a plain number: write a negative one with the minus sign first", Quote(cell))
 	case !point && !comma:
 		return 0, fmt.Errorf("%s %w", Quote(cell), errNotNumber)
-	case n.ungrouped && (!point || fromPoint.Replace(text) != text):
+	case n.findMark == nil && (!point || fromPoint.Replace(text) != text):
 		return 0, fmt.Errorf("%s is not a plain number: write it with a decimal point and no separators", Quote(cell))
 	case n.mark != 0 || separator < 0:
 	case !comma:
@@ -142,7 +139,7 @@ func (n *Numbers) parseLocal(cell string) (float64, error) {
 	case !point:
 		n.mark = ','
 	default:
-		if n.mark = n.settle(text[separator]); n.mark == 0 {
+		if n.mark = n.findMark(text[separator]); n.mark == 0 {
 			return 0, fmt.Errorf("the %q in %s could mark decimals or thousands: add --decimal comma or --decimal point", text[separator], Quote(cell))
 		}
 	}
@@ -156,4 +153,47 @@ func (n *Numbers) parseLocal(cell string) (float64, error) {
 	}
 	v, _ := strconv.ParseFloat(text, 64) // the syntax is checked, and an overflow gives an infinity
 	return v, nil
+}
+
+// newNumbers returns a parser for the wanted columns or, if one is given, for another,
+// in which junk must not decide how the rest are read.
+func (r *Reader) newNumbers(other ...int) *Numbers {
+	n := NewNumbers(r.options.Missing)
+	if r.isJSON {
+		return n
+	}
+	found := make(map[byte]byte) // an open question is not asked for every row
+	n.mark = map[string]byte{"point": '.', "comma": ','}[r.options.Decimal]
+	n.findMark = func(separator byte) byte {
+		if _, asked := found[separator]; !asked && r.numbers.mark == 0 {
+			found[separator] = r.markAhead(separator, append(r.numberColumns(), other...))
+		}
+		return cmp.Or(r.numbers.mark, found[separator])
+	}
+	return n
+}
+
+// markAhead looks in some columns for a number that shows the decimal mark. It returns
+// 0 if they leave open what the separator in 1,234 or 1.234 means.
+func (r *Reader) markAhead(separator byte, columns []int) byte {
+	n := Numbers{findMark: func(byte) byte { return 0 }}
+	whole, grouped := make([]bool, len(columns)), make([]bool, len(columns))
+	mixed := false // some column has both 513 and 3.559
+	for cells := range r.lookAhead() {
+		for i, column := range columns {
+			if cell := strings.TrimSpace(cells[column]); startsNumber(cell) {
+				_, _, err := n.parseWithUnit(cell)
+				whole[i], grouped[i] = whole[i] || err == nil, grouped[i] || err != nil
+				mixed = mixed || whole[i] && grouped[i]
+			}
+		}
+		if n.mark != 0 {
+			return n.mark
+		}
+	}
+	// A point is a decimal point, unless the file may come from a country with decimal commas.
+	if separator != '.' || mixed && r.records.(*csvRecords).reader.Comma == ';' {
+		return 0
+	}
+	return '.'
 }

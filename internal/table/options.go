@@ -91,11 +91,13 @@ func (p PerFile) split(path string) (general, specific []string) {
 	return general, specific
 }
 
+// all returns the values that hold for a file, those that name it last.
+func (p PerFile) all(path string) []string { return slices.Concat(p.split(path)) }
+
 // For returns the value that holds for a file: the last that names it, or else
 // the last that names none, or else "".
 func (p PerFile) For(path string) string {
-	general, specific := p.split(path)
-	all := slices.Concat([]string{""}, general, specific)
+	all := append([]string{""}, p.all(path)...)
 	return all[len(all)-1]
 }
 
@@ -106,29 +108,4 @@ func NamesFile(pattern, path string) bool {
 		fits, _ := filepath.Match(pattern, name) // a malformed pattern may still be a name
 		return fits || pattern == name
 	})
-}
-
-// Want is what a command needs from a table.
-type Want struct {
-	// Columns are the numbers to read.
-	Columns []string
-	// Optional are those of them that the table may lack, and which then read as
-	// missing. It must have one column at least.
-	Optional []string
-	// OneOfSeveral lets it lack columns that options name. See [Reader.Unmet].
-	OneOfSeveral bool
-	// Others adds the remaining columns to each row. Nothing in them is an error.
-	Others bool
-	// IgnoreNode and IgnoreTime leave those columns unread and unchecked.
-	IgnoreNode, IgnoreTime bool
-	// TimeOptional ignores the time if the first row's cannot be read. See [Reader.TimeFault].
-	TimeOptional bool
-}
-
-// required returns the columns by which a header is known at once.
-func (w Want) required() []string {
-	if rest := slices.DeleteFunc(slices.Clone(w.Columns), func(name string) bool { return slices.Contains(w.Optional, name) }); len(rest) > 0 {
-		return rest
-	}
-	return w.Columns
 }

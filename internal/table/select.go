@@ -49,27 +49,62 @@ type condition struct {
 	values   []string
 	numbers  []float64 // those of values that are numbers
 	specific bool      // it names this file
-	column   int
 	field    field
 }
 
 var conditionSyntax = regexp.MustCompile(`^(.+?)(!=|<=|>=|==|=|<|>)(.*)$`)
 
-func parseCondition(text string) (condition, error) {
-	m := conditionSyntax.FindStringSubmatch(text)
-	if m == nil {
-		return condition{}, fmt.Errorf("--where %s: write it as COL=VALUE, or with one of != < <= > >=", Quote(text))
+// parseConditions returns those that hold for a file.
+func parseConditions(where PerFile, path string) (conditions []condition, err error) {
+	general, _ := where.split(path)
+	for i, text := range where.all(path) {
+		m := conditionSyntax.FindStringSubmatch(text)
+		if m == nil {
+			return nil, fmt.Errorf("--where %s: write it as COL=VALUE, or with one of != < <= > >=", Quote(text))
+		}
+		c := condition{text: text, name: m[1], operator: m[2], values: newHeader(strings.Split(m[3], ",")), specific: i >= len(general)}
+		for _, value := range c.values {
+			if v, err := strconv.ParseFloat(value, 64); err == nil {
+				c.numbers = append(c.numbers, v)
+			}
+		}
+		if strings.ContainsAny(c.operator, "<>") && (len(c.values) != 1 || len(c.numbers) != 1) {
+			return nil, fmt.Errorf("--where %s: give one number after %s", Quote(text), c.operator)
+		}
+		conditions = append(conditions, c)
 	}
-	c := condition{text: text, name: m[1], operator: m[2], values: newHeader(strings.Split(m[3], ","))}
-	for _, value := range c.values {
-		if v, err := strconv.ParseFloat(value, 64); err == nil {
-			c.numbers = append(c.numbers, v)
+	return conditions, nil
+}
+
+// findConditions keeps the conditions whose columns the table has.
+func (r *Reader) findConditions() error {
+	var kept []condition
+	for _, c := range r.where {
+		flag := "--where " + ShellWord(c.text)
+		switch found, err := r.need(flag, c.name); {
+		case err != nil:
+			return err
+		case found != nil:
+			c.field = field{cell: found[0], numbers: r.newNumbers(found[0])}
+			kept = append(kept, c)
+		case c.specific:
+			return fmt.Errorf("%s: %w", flag, r.header.absent([]string{c.name}))
 		}
 	}
-	if strings.ContainsAny(c.operator, "<>") && (len(c.values) != 1 || len(c.numbers) != 1) {
-		return c, fmt.Errorf("--where %s: give one number after %s", Quote(text), c.operator)
+	r.where = kept
+	return nil
+}
+
+// selects reports whether a line meets every condition.
+func (r *Reader) selects(cells []string) bool {
+	for i := range r.where {
+		c := &r.where[i]
+		cell := strings.TrimSpace(cells[c.field.cell])
+		if v, _ := c.field.readOther(cell); !c.holds(cell, v) {
+			return false
+		}
 	}
-	return c, nil
+	return true
 }
 
 // holds compares a cell as text and, if it is one, as the number v.

@@ -2,6 +2,10 @@
 // loggers and spreadsheets save them. It gives the clean file's result or an
 // error that says where the trouble is and what to do; it never guesses between
 // two readings of a file.
+//
+// A [Reader] works in three steps. It finds the header, and cuts the lines below
+// it into cells. It works out which columns hold the time, the node and the wanted
+// numbers. Then it makes each line into one [Row], or in a wide table into several.
 package table
 
 import (
@@ -9,8 +13,36 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
+
+// Want is what a command needs from a table.
+type Want struct {
+	// Columns are the numbers to read.
+	Columns []string
+	// Optional are those of them that the table may lack, and which then read as
+	// missing. It must have one column at least.
+	Optional []string
+	// OneOfSeveral lets it lack columns that options name. See [Reader.Unmet].
+	OneOfSeveral bool
+	// Others adds the remaining columns to each row.
+	Others bool
+	// IgnoreNode and IgnoreTime leave those columns unread and unchecked.
+	IgnoreNode, IgnoreTime bool
+	// TimeOptional ignores the time if the first row's cannot be read. See [Reader.TimeFault].
+	TimeOptional bool
+	// Home, if not empty, is the node of a table that names none, in place of the
+	// file's name. A row that some column gives to another of Members is then refused.
+	Home    string
+	Members []string
+}
+
+// required returns the columns by which a header is known at once.
+func (w Want) required() []string {
+	if rest := slices.DeleteFunc(slices.Clone(w.Columns), func(name string) bool { return slices.Contains(w.Optional, name) }); len(rest) > 0 {
+		return rest
+	}
+	return w.Columns
+}
 
 // A Row is what one line of a table says of one node.
 type Row struct {
@@ -20,7 +52,7 @@ type Row struct {
 	Values  []float64 // NaN is missing
 	Text    []string  // of another column, the cell if its value does not say all
 
-	Node     string // from the node column or a wide table's header, or else from the file's name
+	Node     string // from the node column or a wide table's header, or else the table's own
 	Quantity string // in a long table, the column that the row is about
 	Time     Time   // zero without a time column
 	Local    bool   // Time is a date with no zone, read as if in UTC
@@ -29,27 +61,34 @@ type Row struct {
 
 // A Reader delivers a table's rows, each as soon as it has arrived.
 type Reader struct {
+	// Waiting, if it is set, is called before each read from a stream, which may block.
+	Waiting func()
+
 	source  Source
-	text    io.Closer
 	want    Want
 	options Options
-	finder  finder
 	rename  renaming
 	where   []condition
 	unmet   map[string]error
 
-	timeFault error
-
+	text    io.Closer
 	records records
 	header  header
-	values  []int  // the column of each wanted one, or -1
-	found   []bool // for each wanted column, whether the table has it in any form
-	node    int    // the node column, or -1
-	nodes   nodeNames
-	time    timeColumns
-	numbers *Numbers
-	views   []*view    // those of every line
-	long    *longTable // if not nil, it has the views
+	isJSON  bool
+	// assumedAbsent are columns that would have changed how the table is read. Only
+	// in JSON can they still turn up.
+	assumedAbsent header
+
+	values    []int  // the column of each wanted one, or -1
+	found     []bool // for each wanted column, whether the table has it in any form
+	node      int    // the node column, or -1
+	nodes     nodeNames
+	time      timeColumns
+	timeFault error
+	numbers   *Numbers
+	views     []*view    // those of every line
+	long      *longTable // if not nil, it has the views
+	devices   deviceCheck
 
 	cells   []string
 	pending []*view // the views of cells that are yet to be delivered
@@ -58,23 +97,22 @@ type Reader struct {
 }
 
 // NewReader reads a table's header.
-func NewReader(source Source, want Want, options Options) (*Reader, error) {
-	r := &Reader{
-		source: source, want: want, options: options, unmet: make(map[string]error),
-		found: make([]bool, len(want.Columns)), node: -1, nodes: newNodeNames(),
-	}
-	if err := r.parseOptions(); err != nil {
+func NewReader(source Source, want Want, options Options) (_ *Reader, err error) {
+	r := &Reader{source: source, want: want, options: options, unmet: make(map[string]error), found: make([]bool, len(want.Columns)), node: -1}
+	r.nodes = nodeNames{make(map[string]string), make(map[string]string)}
+	if r.rename, err = newRenaming(options.Rename.all(source.Name), want.Columns); err != nil {
 		return nil, err
 	}
-	text, err := source.Open()
-	if err != nil {
-		return nil, fileError(source.Name, err)
+	if r.where, err = parseConditions(options.Where, source.Name); err != nil {
+		return nil, err
 	}
-	if err := r.readHeader(text); err != nil {
-		text.Close()
-		return nil, fileError(source.Name, err)
+	if r.records, r.text, err = r.open(); err != nil {
+		return nil, r.fileError(err)
 	}
-	r.text = text
+	if err := r.findColumns(); err != nil {
+		r.text.Close()
+		return nil, r.fileError(err)
+	}
 	return r, nil
 }
 
@@ -84,7 +122,7 @@ func (r *Reader) Name() string { return r.source.Name }
 // HasNode reports whether rows name their node.
 func (r *Reader) HasNode() bool { return r.node >= 0 || (len(r.views) > 0 && r.views[0].node != "") }
 
-// HasTime reports whether rows have a time.
+// HasTime reports whether rows have a time. The first row may yet show that they do not.
 func (r *Reader) HasTime() bool { return len(r.time.indices) > 0 }
 
 // IsLong reports whether the table has one reading a row.
@@ -98,25 +136,10 @@ func (r *Reader) Has(column string) bool { return r.found[slices.Index(r.want.Co
 
 // Settled reports whether no later row can bring a column, as one can in a long
 // table or in JSON.
-func (r *Reader) Settled() bool {
-	_, isCSV := r.records.(*csvRecords)
-	return isCSV && r.long == nil
-}
+func (r *Reader) Settled() bool { return !r.isJSON && r.long == nil }
 
 // Unmet returns, by flag, why options did not apply to a table that is one of several.
 func (r *Reader) Unmet() map[string]error { return r.unmet }
-
-// Spare looks through the last row's cells that are not read, for the first that
-// wanted accepts. It returns that column's name, and a function that gives its
-// cell in the latest row. Both are zero if there is none.
-func (r *Reader) Spare(wanted func(cell string) bool) (column string, cell func() string) {
-	for _, i := range r.spare() {
-		if wanted(tidy(r.cells[i])) {
-			return r.header[i], func() string { return tidy(r.cells[i]) }
-		}
-	}
-	return "", nil
-}
 
 // TimeText returns the last row's time as the table spells it, with a space
 // between the cells of several columns. It may share the whole row's memory.
@@ -147,26 +170,23 @@ func (r *Reader) Next() (*Row, error) {
 
 // nextLine reads a line, and leaves its views pending if it has readings.
 func (r *Reader) nextLine() (err error) {
-	if r.cells, err = r.records.next(); errors.Is(err, io.EOF) {
+	if r.cells, err = r.records.next(); err == nil && len(r.records.columns()) > len(r.header) {
+		err = r.addKeys()
+	}
+	switch {
+	case errors.Is(err, io.EOF):
 		if err := r.checkFound(); err != nil {
-			return fileError(r.Name(), err)
+			return r.fileError(err)
 		}
 		return io.EOF
-	} else if err != nil {
+	case err != nil:
 		return r.fail(-1, err)
-	}
-	if len(r.records.columns()) > len(r.header) {
-		if err := r.extend(); err != nil {
-			return r.fail(-1, err)
-		}
-	}
-	if r.lines == 0 && r.isUnits() {
+	case r.lines == 0 && r.isUnits():
 		return nil
-	}
-	if r.isTotals() {
+	case r.isTotals():
 		return r.fail(-1, fmt.Errorf("%s marks a row of totals, not of readings: delete it", Quote(r.cells[0])))
 	}
-	if r.lines++; !r.selected() {
+	if r.lines++; !r.selects(r.cells) {
 		return nil
 	}
 	if r.node >= 0 {
@@ -174,46 +194,21 @@ func (r *Reader) nextLine() (err error) {
 			return r.fail(r.node, err)
 		}
 	}
-	if r.HasTime() {
-		if r.row.Time, r.row.Local, err = r.time.read(r.cells); err != nil {
-			if err = r.fail(r.time.indices[0], err); !r.want.TimeOptional || r.time.started || r.long != nil {
-				return err
-			}
-			r.timeFault, r.time.indices, r.row.Time = err, nil, Time{}
-		}
-	}
-	if r.row.Line, r.pending = r.records.line(), r.views; r.long == nil {
-		return nil
-	}
-	v, err := r.longView()
-	if v == nil {
+	if err := r.readTime(); err != nil {
 		return err
 	}
-	r.pending = []*view{v}
-	return r.checkOrigin(v)
-}
-
-// selected reports whether the last line meets every --where.
-func (r *Reader) selected() bool {
-	for i := range r.where {
-		c := &r.where[i]
-		cell := strings.TrimSpace(r.cells[c.column])
-		if v, _ := c.field.readOther(cell); !c.holds(cell, v) {
-			return false
+	if r.row.Line, r.pending = r.records.line(), r.views; r.long != nil {
+		if err := r.readQuantity(); err != nil {
+			return err
 		}
 	}
-	return true
-}
-
-// filters reports whether a --where looks at a column.
-func (r *Reader) filters(column int) bool {
-	return slices.ContainsFunc(r.where, func(c condition) bool { return c.column == column })
+	return r.checkDevices()
 }
 
 // isUnits recognises a logger's further header lines, such as those of units:
 // they have no time, and no number where one is wanted.
 func (r *Reader) isUnits() bool {
-	if _, isCSV := r.records.(*csvRecords); !isCSV {
+	if r.isJSON {
 		return false
 	}
 	if r.HasTime() {
@@ -221,16 +216,15 @@ func (r *Reader) isUnits() bool {
 			return false
 		}
 	}
-	words := r.HasTime()
-	for _, column := range r.numberColumns(-1) {
-		cell := strings.TrimSpace(r.cells[column])
-		if withUnit.MatchString(cell) || withPoint.MatchString(cell) || withComma.MatchString(cell) {
+	words := false
+	for _, column := range r.numberColumns() {
+		if looksNumeric(r.cells[column]) {
 			return false
 		}
-		_, err := r.numbers.Parse(cell)
+		_, err := r.numbers.Parse(r.cells[column])
 		words = words || err != nil
 	}
-	return words && (r.HasTime() || !slices.ContainsFunc(r.cells, startsNumber))
+	return r.HasTime() || words && !slices.ContainsFunc(r.cells, startsNumber)
 }
 
 // totalsLabels are what spreadsheets put at the start of a row of totals.
@@ -242,12 +236,4 @@ func (r *Reader) isTotals() bool {
 		return false
 	}
 	return r.nodes.byCell[r.cells[0]] == "" && r.lines > len(r.nodes.byCell)
-}
-
-func (r *Reader) fail(column int, err error) error {
-	e := &Error{File: r.Name(), Line: r.records.line(), Err: err}
-	if column >= 0 {
-		e.Column = r.header[column]
-	}
-	return e
 }

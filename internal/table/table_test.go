@@ -78,6 +78,9 @@ func variants() map[string]string {
 		"no last line end":     strings.TrimSpace(clean),
 		"title":                "Export of \"temp\n\ntemp,25\nsep=,\n" + clean,
 		"empty rows":           edit("\n", "\n\n  \n,,,\n"),
+		"ts":                   withTimes("ts", "1709251200000", "1710423000000"),
+		"German":               withTimes("Datum,Uhrzeit", "01.03.2024,00:00", "14.03.2024,13:30"),
+		"compact with a gap":   withTimes("time", "20240301_0000", "20240314_1330"),
 		"closing line":         clean + "EOF\n\n",
 		"trailing separator":   edit("\n", ",\n"),
 		"on the rows alone":    edit("5\n", "5,\n"),
@@ -153,6 +156,8 @@ func TestOptions(t *testing.T) {
 		{"d,m,y,PM2.5,temp\n3,2,2024,1,2", table.Options{TimeColumns: []string{"y", "m", "d"}}, "2024-02-03 00:00:00 site [1 2]"},
 		{"time,PM2.5,temp\n45352.354167,1,2", table.Options{}, "2024-03-01 08:30:00 site [1 2]"},
 		{"time,PM2.5,temp\n45352.5,1,2", table.Options{}, "45352.5 site [1 2]"},
+		{"TS,PM2.5,temp\n11.5,1,2", table.Options{}, "0 site [1 2]"},
+		{"Datum,PM2.5,temp\nWGS84,1,2", table.Options{}, "0 site [1 2]"},
 		{"node,PM2.5,temp\nTotal,1,2", table.Options{}, "0 Total [1 2]"},
 	} {
 		got, err := readAll(strings.NewReader(c.text), want, c.options)
@@ -206,6 +211,7 @@ func TestErrors(t *testing.T) {
 		{"PM2.5\ttemp\n1,234\t5\n", "--decimal comma or --decimal point"},
 		{edit("0.5", `"0,5"`), "does not fit the decimal mark"},
 		{withTimes("time", "01/03/2024", "02/03/2024"), "--date-order dmy or --date-order mdy"},
+		{withTimes("Datum", "01/03/2024", "02/03/2024"), "--date-order dmy or --date-order mdy"},
 		{withTimes("time", "13/03/2024", "03/14/2024"), "does not fit the order dmy"},
 		{withTimes("time", "24-03-01", "24-03-02"), "two-digit year"},
 		{withTimes("time", "2024-03-01 12:60:00", ""), "line 2"},

@@ -16,36 +16,31 @@ type TextRow struct {
 }
 
 // ReadText reads the named columns of a small table, such as a list of links.
-func ReadText(path string, columns ...string) ([]TextRow, error) {
-	file, err := os.Open(path)
+func ReadText(path string, columns ...string) (rows []TextRow, err error) {
+	r := &Reader{source: Source{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}, want: Want{Columns: columns}}
+	if r.records, r.text, err = r.open(); err != nil {
+		return nil, r.fileError(err)
+	}
+	defer r.Close()
+	r.header = r.records.columns()
+	indices, err := r.header.locate(columns...)
+	if slices.Contains(indices, -1) {
+		err = r.header.absent(r.header.lacks(columns))
+	}
 	if err != nil {
-		return nil, err
+		return nil, r.fileError(err)
 	}
-	defer file.Close()
-	records, err := finder{want: Want{Columns: columns}, named: columns}.find(NewLines(Decode(file)))
-	if err != nil {
-		return nil, fileError(path, err)
+	if records, ok := r.records.(*csvRecords); ok {
+		records.textFirst, records.keepRepeats = true, true
 	}
-	header := records.columns()
-	if absent := header.lacks(columns); len(absent) > 0 {
-		return nil, fileError(path, header.absent(absent))
-	}
-	indices, err := header.locate(columns...)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	if rows, ok := records.(*csvRecords); ok {
-		rows.textFirst, rows.keepRepeats = true, true
-	}
-	var rows []TextRow
 	for {
-		cells, err := records.next()
+		cells, err := r.records.next()
 		if errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
-			return nil, &Error{File: path, Line: records.line(), Err: err}
+			return nil, r.fail(-1, err)
 		}
-		row := TextRow{Line: records.line(), Repeat: slices.Equal(newHeader(cells), header)}
+		row := TextRow{Line: r.records.line(), Repeat: slices.Equal(newHeader(cells), r.header)}
 		for _, i := range indices {
 			row.Cells = append(row.Cells, tidy(cells[i]))
 		}

@@ -27,6 +27,21 @@ func (t Time) Compare(u Time) int {
 
 func dated(t time.Time) Time { return Time{Whole: t.Unix(), Nanos: int32(t.Nanosecond()), Date: true} }
 
+// since1970 takes t for a count of which perSecond make a second.
+func (t Time) since1970(perSecond int64) time.Time {
+	return time.Unix(t.Whole/perSecond, t.Whole%perSecond*(1e9/perSecond)+int64(t.Nanos)/perSecond)
+}
+
+// perSecond returns the unit of a count since 1970: seconds, or the first of their
+// thousandths that brings it below the year 5138.
+func (t Time) perSecond() int64 {
+	unit := int64(1)
+	for t.Whole/unit >= 1e11 {
+		unit *= 1000
+	}
+	return unit
+}
+
 // The values of --date-order.
 const (
 	dayFirst   = "dmy"
@@ -51,81 +66,67 @@ var (
 		monthFirst: {"1-2-06", "1.2.2006", "1.2.06"},
 		yearFirst:  {"06-1-2", "06/1/2", "06.1.2"},
 	}
-	// clocks also accept a fraction after the seconds.
-	clocks = combine(
-		[]string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM", "15.04.05", "15", "150405", "1504"},
-		[]string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 MST"},
-	)
+	// A time of day is one of clocks, with any fraction of a second, and one of zones.
+	clocks = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM", "15.04.05", "15", "150405", "1504"}
+	zones  = []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 MST"}
+	// midnight is what package time makes of 00:00 with no date.
+	midnight = time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
 )
 
-func combine(heads, tails []string) []string {
-	var all []string
-	for _, head := range heads {
-		for _, tail := range tails {
-			all = append(all, head+tail)
-		}
-	}
-	return all
-}
+var (
+	errNotTime   = errors.New("is not a time")
+	errOpenOrder = errors.New("could have the day or the month first: add --date-order dmy or --date-order mdy")
+)
 
-var errNotTime = errors.New("is not a time")
-
-// times reads the cells of a time, and learns the order of day and month as it goes.
-type times struct {
+// A timeParser reads times, and learns the order of day and month as it goes.
+type timeParser struct {
 	order   string
-	flagged bool           // the user gave the order
-	zone    *time.Location // of times that name none
-	// settle is asked for the order when a date such as 01/02/2024 needs it.
+	flagged bool // the user gave the order
+	// findOrder, if not nil, is asked when a date such as 01/02/2024 needs the order.
 	// It returns "" if it cannot tell.
-	settle func() string
+	findOrder func() string
 
 	zoned bool // the last time named its zone
 
-	lastDate    string // rows mostly share their date, and the layout of their clock
-	lastDay     time.Time
-	clockLayout string
+	// Rows mostly share their date, and the layout of their time of day.
+	date    string
+	day     int64 // its start
+	dateErr error
+	layout  string
 }
 
 // ParseInstant reads a sensor's timestamp: a date and time, in zone unless it
 // names its own, or seconds, milliseconds, microseconds or nanoseconds since 1970.
 func ParseInstant(text string, zone *time.Location) (time.Time, error) {
-	p := times{zone: zone, settle: func() string { return "" }}
+	var p timeParser
 	t, err := p.parse(strings.TrimSpace(text))
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s is not a time such as 2024-01-31T13:30:00Z or 1706707800", Quote(text))
-	}
-	// 1e11 seconds is the year 5138 and 1e11 milliseconds is 1973, and so on.
 	switch {
-	case t.Date || t.Whole < 1e11:
-		return time.Unix(t.Whole, int64(t.Nanos)), nil
-	case t.Whole < 1e14:
-		return time.UnixMilli(t.Whole), nil
-	case t.Whole < 1e17:
-		return time.UnixMicro(t.Whole), nil
+	case err != nil:
+		return time.Time{}, fmt.Errorf("%s is not a time such as 2024-01-31T13:30:00Z or 1706707800", Quote(text))
+	case !t.Date || p.zoned:
+		return t.since1970(t.perSecond()), nil
 	}
-	return time.Unix(0, t.Whole), nil
+	wall := t.since1970(1).UTC()
+	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone), nil
 }
 
 // parse reads a time that is in one cell.
-func (p *times) parse(text string) (Time, error) {
+func (p *timeParser) parse(text string) (Time, error) {
 	const compact = "20060102150405"
 	if len(text) == len(compact) && (text[:2] == "19" || text[:2] == "20") && !strings.ContainsAny(text, ":-/.,") {
-		if t, err := time.ParseInLocation(compact, text, p.zone); err == nil {
+		if t, err := time.Parse(compact, text); err == nil {
 			return dated(t), nil
 		}
 	}
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
-		start := colon - 1
-		for start >= 0 && isDigit(text[start]) {
-			start--
-		}
-		if start < 0 {
+		before := strings.LastIndexFunc(text[:colon], func(c rune) bool { return c < '0' || c > '9' })
+		if before < 0 {
 			return Time{}, fmt.Errorf("%s has no date: name the date's column too, as in --time-column date,time, or keep the rows' order with --time-column none", Quote(text))
 		}
-		if text[start] == '+' || text[start] == '-' {
+		if text[before] == '+' || text[before] == '-' {
 			return Time{}, errNotTime // this may be a zone, and not a time of day
 		}
-		return p.parsePair(strings.TrimSuffix(strings.TrimSpace(text[:start]), ","), text[start+1:])
+		return p.parsePair(strings.TrimSuffix(strings.TrimSpace(text[:before]), ","), text[before+1:])
 	}
 	if t, ok := parseCount(text); ok {
 		return t, nil
@@ -139,15 +140,8 @@ func (p *times) parse(text string) (Time, error) {
 
 // parseCount reads a time that is just a number.
 func parseCount(text string) (Time, bool) {
-	if !startsNumber(text) {
-		return Time{}, false
-	}
-	if !strings.ContainsFunc(text[1:], func(c rune) bool { return c < '0' || c > '9' }) && text[0] != '.' {
-		whole, err := strconv.ParseInt(text, 10, 64)
-		return Time{Whole: whole}, err == nil
-	}
-	if strings.ContainsAny(text[1:], "/ _") || (strings.Contains(text[1:], "-") && !strings.ContainsAny(text, "eE")) {
-		return Time{}, false // spares each date the cost of an error
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return Time{Whole: whole}, true
 	}
 	v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	whole := math.Floor(v)
@@ -155,63 +149,47 @@ func parseCount(text string) (Time, bool) {
 	if whole >= plainlyFrom {
 		nanos = 1e3 * math.Round(nanos/1e3) // the digits below are the float's own
 	}
-	return Time{Whole: int64(whole), Nanos: int32(nanos)}, err == nil && math.Abs(v) < math.MaxInt64
+	return Time{Whole: int64(whole), Nanos: int32(nanos)}, err == nil && math.Abs(v) < math.MaxInt64 && !strings.Contains(text, "_")
 }
 
 // parsePair reads a date and a time of day, which may be empty.
-func (p *times) parsePair(date, clock string) (Time, error) {
-	if date != p.lastDate || date == "" {
+func (p *timeParser) parsePair(date, clock string) (Time, error) {
+	if date != p.date || date == "" {
 		day, err := p.parseDate(date)
-		if err != nil {
-			return Time{}, err
-		}
-		p.lastDate, p.lastDay = date, day
+		p.date, p.day, p.dateErr = date, day.Unix(), err
 	}
-	if seconds, ok := parsePlainClock(clock); ok && p.zone == time.UTC {
-		p.zoned = strings.HasSuffix(clock, "Z")
-		return Time{Whole: p.lastDay.Unix() + seconds, Date: true}, nil
+	if p.dateErr != nil {
+		return Time{}, p.dateErr
 	}
-	year, month, day := p.lastDay.Date()
 	switch clock {
-	case "24", "24:00", "24:00:00": // how hourly records often end a day
-		day++
-		fallthrough
 	case "":
-		return dated(time.Date(year, month, day, 0, 0, 0, 0, p.zone)), nil
+		return Time{Whole: p.day, Date: true}, nil
+	case "24", "24:00", "24:00:00": // how hourly records often end a day
+		return Time{Whole: p.day + secondsPerDay, Date: true}, nil
 	}
 	clock = strings.ReplaceAll(strings.ToUpper(clock), "\u202f", " ")
-	t, err := time.ParseInLocation(p.clockLayout, clock, time.UTC)
-	for i := 0; err != nil; i++ {
-		if i == len(clocks) {
-			return Time{}, errNotTime
-		}
-		p.clockLayout = clocks[i]
-		t, err = time.ParseInLocation(p.clockLayout, clock, time.UTC)
+	t, err := time.Parse(p.layout, clock)
+	if err != nil {
+		t, err = p.parseNewClock(clock)
 	}
-	zone := p.zone
-	if p.zoned = strings.ContainsAny(p.clockLayout, "ZT"); p.zoned {
-		zone = t.Location()
-	}
-	return dated(time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)), nil
+	p.zoned = strings.ContainsAny(p.layout, "ZT")
+	return Time{Whole: p.day + t.Unix() - midnight, Nanos: int32(t.Nanosecond()), Date: true}, err
 }
 
-// parsePlainClock is the fast path, for 13:30:00 and 13:30:00Z.
-func parsePlainClock(clock string) (seconds int64, ok bool) {
-	clock = strings.TrimSuffix(clock, "Z")
-	if len(clock) != len(time.TimeOnly) || clock[2] != ':' || clock[5] != ':' {
-		return 0, false
-	}
-	for i, limit := range [...]byte{24, 60, 60} {
-		tens, ones := clock[3*i]-'0', clock[3*i+1]-'0'
-		if tens > 9 || ones > 9 || 10*tens+ones >= limit {
-			return 0, false
+// parseNewClock finds the layout of a time of day.
+func (p *timeParser) parseNewClock(text string) (time.Time, error) {
+	for _, clock := range clocks {
+		for _, zone := range zones {
+			if t, err := time.Parse(clock+zone, text); err == nil {
+				p.layout = clock + zone
+				return t, nil
+			}
 		}
-		seconds = 60*seconds + int64(10*tens+ones)
 	}
-	return seconds, true
+	return time.Time{}, errNotTime
 }
 
-func (p *times) parseDate(text string) (time.Time, error) {
+func (p *timeParser) parseDate(text string) (time.Time, error) {
 	if day, ok := firstFit(plainDates, text); ok {
 		return day, nil
 	}
@@ -230,12 +208,12 @@ func (p *times) parseDate(text string) (time.Time, error) {
 		p.order = monthFirst
 	case dmy.Equal(mdy):
 		return dmy, nil
-	default:
-		if p.order = p.settle(); p.order == "" {
-			return time.Time{}, fmt.Errorf("%s could have the day or the month first: add --date-order dmy or --date-order mdy", Quote(text))
-		}
+	case p.findOrder != nil:
+		p.order = p.findOrder()
 	}
 	switch {
+	case p.order == "":
+		return time.Time{}, fmt.Errorf("%s %w", Quote(text), errOpenOrder)
 	case p.order == dayFirst && isDMY:
 		return dmy, nil
 	case p.order == monthFirst && isMDY:

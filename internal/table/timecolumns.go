@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,22 +11,27 @@ import (
 	"time"
 )
 
-// partNames are the columns of a time that is spread over three or more.
-var partNames = []string{"year", "month", "day", "hour", "minute", "second"}
-
-// usualTimeColumns are looked for in this order when the user names none. They
-// are spelled as by [timeName].
-var usualTimeColumns = [][]string{
-	{"timestamp"}, {"datetime"}, {"date", "time"}, {"date", "hour"}, {"time"},
-	partNames, partNames[:5], partNames[:4], {"date"}, partNames[:3],
-	// NDBC's buoys. The second mm is the minute.
-	{"yy", "mm", "dd", "hh", "mm"}, {"yyyy", "mm", "dd", "hh", "mm"}, {"yy", "mm", "dd", "hh"}, {"yyyy", "mm", "dd", "hh"},
-	{"lastchanged"}, {"lastupdated"}, {"measuredat"}, {"observedat"}, {"recordedat"}, {"createdat"}, {"receivedat"},
-	{"unixtime"}, {"unixtimestamp"}, {"utc"}, {"datetimelocal"}, {"localdatetime"}, {"datelocal", "timelocal"}, {"localtime"},
-}
-
-// zoneInName matches the UTC of Date (UTC), and the GMT+01:00 that HOBO loggers write.
-var zoneInName = regexp.MustCompile(`(?i)(?:UTC|GMT) ?(?:([+-]\d\d?):?(\d\d)?)?`)
+var (
+	// partNames are the columns of a time that is spread over three or more.
+	partNames = []string{"year", "month", "day", "hour", "minute", "second"}
+	// usualTimeColumns are looked for in this order when the user names none. They
+	// are spelled as by [timeName]. In the names of NDBC's buoys, the second mm is the minute.
+	usualTimeColumns = [][]string{
+		{"timestamp"}, {"datetime"}, {"date", "time"}, {"date", "hour"}, {"date", "heure"}, {"time"},
+		partNames, partNames[:5], partNames[:4], {"date"}, partNames[:3],
+		{"yy", "mm", "dd", "hh", "mm"}, {"yyyy", "mm", "dd", "hh", "mm"}, {"yy", "mm", "dd", "hh"}, {"yyyy", "mm", "dd", "hh"},
+		{"lastchanged"}, {"lastupdated"}, {"measuredat"}, {"observedat"}, {"recordedat"}, {"createdat"}, {"receivedat"},
+		{"unixtime"}, {"unixtimestamp"}, {"utc"}, {"datetimelocal"}, {"localdatetime"}, {"datelocal", "timelocal"}, {"localtime"},
+	}
+	// possibleTimeColumns come next, and count only if the first row has a date there:
+	// ts is also the soil's temperature, and a datum what a height is measured from.
+	possibleTimeColumns = [][]string{
+		{"zeitstempel"}, {"datumzeit"}, {"datumuhrzeit"}, {"datum", "uhrzeit"}, {"datum", "zeit"}, {"datum", "tijd"}, {"datum", "tid"},
+		{"fecha", "hora"}, {"datum"}, {"fecha"}, {"zeit"}, {"horodatage"}, {"ts"}, {"epoch"},
+	}
+	// zoneInName matches the UTC of Date (UTC), and the GMT+01:00 that HOBO loggers write.
+	zoneInName = regexp.MustCompile(`(?i)(?:UTC|GMT) ?(?:([+-]\d\d?):?(\d\d)?)?`)
+)
 
 // timeName is [plainName] without a zone.
 func timeName(name string) string {
@@ -35,29 +41,29 @@ func timeName(name string) string {
 	return plainName(name)
 }
 
-// usualTime returns the columns that hold the time by their names, or nil. One
+// timeAmong returns the columns of the first choice that the header has, or nil. One
 // that the model reads as a number is not taken for the whole time.
-func usualTime(h header, numbers []int) []int {
+func (h header) timeAmong(choices [][]string, numbers []int) []int {
 	// Of Date (UTC) and Date (LST), only the first says what instant it means. Next
 	// comes a name with nothing added.
-	var byZone [3][]int
+	var byRank [3][]int
 	names := make([]string, len(h))
 	for i, name := range h {
 		rank := 2 - one(baseName(name) == name)
 		if names[i] = timeName(name); zoneInName.MatchString(name) {
 			rank = 0
 		}
-		byZone[rank] = append(byZone[rank], i)
+		byRank[rank] = append(byRank[rank], i)
 	}
-	order := slices.Concat(byZone[:]...)
-	for _, usual := range usualTimeColumns {
+	order := slices.Concat(byRank[:]...)
+	for _, choice := range choices {
 		var columns []int
-		for _, part := range usual {
+		for _, part := range choice {
 			if at := slices.IndexFunc(order, func(i int) bool { return names[i] == part && !slices.Contains(columns, i) }); at >= 0 {
 				columns = append(columns, order[at])
 			}
 		}
-		if len(columns) == len(usual) && !slices.Contains(numbers, columns[0]) {
+		if len(columns) == len(choice) && !slices.Contains(numbers, columns[0]) {
 			return columns
 		}
 	}
@@ -66,12 +72,13 @@ func usualTime(h header, numbers []int) []int {
 
 // timeColumns reads the time of each row of a table.
 type timeColumns struct {
-	times
+	timeParser
 	indices   []int
 	parts     []int // for three or more columns, indices in the order of partNames
 	namesDate bool
+	possible  bool // they are among possibleTimeColumns
 	offset    *int // the seconds east of UTC that the header gives, or nil
-	lookAhead func(done func(cells []string) bool)
+	ahead     iter.Seq[[]string]
 
 	started bool
 	dates   bool // the first row's time was a date
@@ -81,19 +88,45 @@ type timeColumns struct {
 	serial    bool   // a spreadsheet's count of days
 }
 
-func (c *timeColumns) use(h header, columns []int) {
-	c.indices, c.parts = columns, columns
-	var inOrder []int // they may be named in any order
-	for _, part := range partNames[:len(columns)] {
-		if at := slices.IndexFunc(columns, func(i int) bool { return timeName(h[i]) == part }); at >= 0 {
-			inOrder = append(inOrder, columns[at])
+func (r *Reader) findTime() (err error) {
+	c, names := &r.time, r.options.TimeColumns
+	switch {
+	case r.want.IgnoreTime || slices.Equal(names, []string{None}):
+		return nil
+	case len(names) > len(partNames):
+		return fmt.Errorf("--time-column names %d columns: give at most %s", len(names), strings.Join(partNames, ","))
+	case len(names) > 0:
+		if c.indices, err = r.need("--time-column", names...); err != nil {
+			return err
 		}
 	}
-	if len(inOrder) == len(columns) {
-		c.parts = inOrder
+	if c.indices == nil {
+		c.indices = r.header.timeAmong(usualTimeColumns, r.values)
 	}
-	for _, column := range columns {
-		c.namesDate = c.namesDate || strings.Contains(plainName(h[column]), "date")
+	if c.indices == nil {
+		c.indices, c.possible = r.header.timeAmong(possibleTimeColumns, r.values), true
+	}
+	if c.indices == nil {
+		r.assumedAbsent = append(r.assumedAbsent, "timestamp", "datetime", "time", "date")
+	}
+	c.order, c.flagged, c.findOrder, c.ahead = r.options.DateOrder, r.options.DateOrder != "", c.orderAhead, r.lookAhead()
+	c.readNames(r.header)
+	return nil
+}
+
+// readNames takes from the columns' names what they say of the time.
+func (c *timeColumns) readNames(h header) {
+	for _, part := range partNames[:len(c.indices)] { // they may be named in any order
+		if at := slices.IndexFunc(c.indices, func(i int) bool { return timeName(h[i]) == part }); at >= 0 {
+			c.parts = append(c.parts, c.indices[at])
+		}
+	}
+	if len(c.parts) < len(c.indices) {
+		c.parts = c.indices
+	}
+	for _, column := range c.indices {
+		name := plainName(h[column])
+		c.namesDate = c.namesDate || strings.Contains(name, "date") || strings.Contains(name, "datum")
 		if m := zoneInName.FindStringSubmatch(h[column]); m != nil {
 			hours, _ := strconv.Atoi(m[1]) // an absent part is 0
 			minutes, _ := strconv.Atoi(m[2])
@@ -102,10 +135,43 @@ func (c *timeColumns) use(h header, columns []int) {
 	}
 }
 
+// orderAhead looks for a date that shows the order of day and month.
+func (c *timeColumns) orderAhead() string {
+	other := *c
+	other.findOrder = nil
+	for cells := range c.ahead {
+		if _, _ = other.parseCells(cells); other.order != "" {
+			break
+		}
+	}
+	return other.order
+}
+
+// readTime gives the row the time of the last line. The first line may show that the
+// table is to be read as having none.
+func (r *Reader) readTime() (err error) {
+	if !r.HasTime() {
+		return nil
+	}
+	c, first := &r.time, !r.time.started && r.long == nil
+	r.row.Time, r.row.Local, err = c.read(r.cells)
+	switch {
+	case first && c.possible && (err != nil || !r.row.Time.Date) && !errors.Is(err, errOpenOrder):
+		c.indices, r.row.Time = nil, Time{}
+		return r.findViews() // the columns are now like any others
+	case err == nil:
+	case first && r.want.TimeOptional:
+		r.timeFault, c.indices, r.row.Time = r.fail(c.indices[0], err), nil, Time{}
+	default:
+		return r.fail(c.indices[0], err)
+	}
+	return nil
+}
+
 // read returns a row's time, and whether that is a date with no zone.
 func (c *timeColumns) read(cells []string) (t Time, local bool, err error) {
 	if t, err = c.parseCells(cells); err == nil && !t.Date {
-		t, err = c.fromNumber(t, cells)
+		t, err = c.fromNumber(t, c.text(cells))
 	}
 	switch {
 	case errors.Is(err, errNotTime):
@@ -141,91 +207,6 @@ func (c *timeColumns) parseCells(cells []string) (Time, error) {
 	return c.parseParts(cells)
 }
 
-// A number is plainly a count since 1970 if it lies in the years 2000 to 2049, in
-// seconds or in one of their thousandths.
-const plainlyFrom, plainlyUntil = 946684800, 2524608000
-
-// fromNumber makes a date of a number, if the table's first is plainly one.
-func (c *timeColumns) fromNumber(t Time, cells []string) (Time, error) {
-	if !c.started {
-		c.digits, c.serial = c.digitLayout(c.text(cells)), c.isSerial(t, c.text(cells))
-		for unit := int64(1); unit <= 1e9 && c.digits == ""; unit *= 1000 {
-			if seconds := t.Whole / unit; plainlyFrom <= seconds && seconds < plainlyUntil {
-				c.perSecond = unit
-			}
-		}
-	}
-	switch {
-	case c.digits != "":
-		date, err := time.Parse(c.digits, c.text(cells))
-		if err != nil {
-			return t, errNotTime
-		}
-		return dated(date), nil
-	case c.serial:
-		// Fewer than eight decimals of a day do not resolve a millisecond.
-		step := time.Millisecond
-		if decimals(c.text(cells)) < 8 {
-			step = time.Second
-		}
-		return dated(time.Unix((t.Whole-serialOf1970)*secondsPerDay, 0).Add((time.Duration(t.Nanos) * secondsPerDay).Round(step))), nil
-	case c.perSecond > 0:
-		c.zoned = true
-		return dated(time.Unix(t.Whole/c.perSecond, t.Whole%c.perSecond*(1e9/c.perSecond)+int64(t.Nanos)/c.perSecond)), nil
-	}
-	return t, nil
-}
-
-// Spreadsheets count days from 1899-12-30, and save that count if a cell has lost its format.
-const serialOf1970, secondsPerDay = 25569, 86400
-
-// isSerial tells such a count from one of rows or seconds: its column is named for a
-// date, or it has the long fractions that hours and minutes make of a day.
-func (c *timeColumns) isSerial(first Time, text string) bool {
-	const long = 4
-	if seconds := (min(first.Whole, plainlyFrom) - serialOf1970) * secondsPerDay; first.Whole < 0 || seconds < plainlyFrom || seconds >= plainlyUntil {
-		return false
-	}
-	serial, rows := c.namesDate || decimals(text) >= long, 0
-	c.lookAhead(func(cells []string) bool {
-		serial, rows = serial || decimals(c.text(cells)) >= long, rows+1
-		return serial || rows == rowsChecked
-	})
-	return serial
-}
-
-func decimals(number string) int {
-	if at := strings.IndexAny(number, ".,"); at >= 0 {
-		return len(number) - at - 1
-	}
-	return 0
-}
-
-// rowsChecked are enough to show how numbers are meant as times.
-const rowsChecked = 200
-
-// digitLayout returns the layout of a date such as 2024013113, or "". A count can
-// look like one by chance, but not for many rows.
-func (c *timeColumns) digitLayout(text string) string {
-	const longest = "200601021504"
-	if !slices.Contains([]int{8, 10, 12}, len(text)) || (text[:2] != "19" && text[:2] != "20") {
-		return ""
-	}
-	layout, rows := longest[:len(text)], 0
-	_, err := time.Parse(layout, text)
-	c.lookAhead(func(cells []string) bool {
-		if text := c.text(cells); err == nil && startsNumber(text) {
-			_, err = time.Parse(layout, text)
-		}
-		rows++
-		return err != nil || rows == rowsChecked
-	})
-	if err != nil {
-		return ""
-	}
-	return layout
-}
-
 func (c *timeColumns) parseParts(cells []string) (Time, error) {
 	var n [6]int
 	least, most := [6]int64{1000, 1, 1}, [6]int64{9999, 12, 31, 24, 59, 60}
@@ -243,8 +224,7 @@ func (c *timeColumns) parseParts(cells []string) (Time, error) {
 	return dated(day.Add(time.Duration(n[3]*3600+n[4]*60+n[5]) * time.Second)), nil
 }
 
-func (c *timeColumns) text(cells []string) string {
-	var text string
+func (c *timeColumns) text(cells []string) (text string) {
 	for i, column := range c.indices {
 		if i > 0 {
 			text += " "
@@ -252,4 +232,72 @@ func (c *timeColumns) text(cells []string) string {
 		text += strings.TrimSpace(cells[column])
 	}
 	return text
+}
+
+const (
+	// A count is plainly a date if it lies in the years 2000 to 2049.
+	plainlyFrom, plainlyUntil = 946684800, 2524608000
+	// Spreadsheets count days from 1899-12-30, and save that count if a cell has lost its format.
+	serialOf1970, secondsPerDay = 25569, 86400
+	// sampledRows are enough to show what a column's cells mean.
+	sampledRows = 200
+)
+
+// fromNumber makes a date of a number, if the table's first is plainly one.
+func (c *timeColumns) fromNumber(t Time, text string) (Time, error) {
+	if !c.started {
+		c.findNumberForm(t, text)
+	}
+	switch {
+	case c.digits != "":
+		date, err := time.Parse(c.digits, text)
+		if err != nil {
+			return t, errNotTime
+		}
+		return dated(date), nil
+	case c.serial:
+		step := time.Millisecond
+		if decimals(text) < 8 { // of a day, which do not resolve a millisecond
+			step = time.Second
+		}
+		return dated(time.Unix((t.Whole-serialOf1970)*secondsPerDay, 0).Add((time.Duration(t.Nanos) * secondsPerDay).Round(step))), nil
+	case c.perSecond > 0:
+		c.zoned = true
+		return dated(t.since1970(c.perSecond)), nil
+	}
+	return t, nil
+}
+
+// findNumberForm works out what the numbers in a time column count.
+func (c *timeColumns) findNumberForm(first Time, text string) {
+	const allDigits = "200601021504"
+	sample := []string{text}
+	for cells := range c.ahead {
+		if sample = append(sample, c.text(cells)); len(sample) > sampledRows {
+			break
+		}
+	}
+	// A count can look like 2024013113 by chance, but not for many rows.
+	isNoDate := func(other string) bool {
+		_, err := time.Parse(allDigits[:len(text)], other)
+		return err != nil && startsNumber(other)
+	}
+	// Hours and minutes make long fractions of a day, unlike a count of rows or seconds.
+	isLong := func(number string) bool { return decimals(number) >= 4 }
+	isPlain := func(seconds float64) bool { return plainlyFrom <= seconds && seconds < plainlyUntil }
+	switch {
+	case slices.Contains([]int{8, 10, 12}, len(text)) && (text[:2] == "19" || text[:2] == "20") && !slices.ContainsFunc(sample, isNoDate):
+		c.digits = allDigits[:len(text)]
+	case isPlain(float64(first.Whole-serialOf1970) * secondsPerDay):
+		c.serial = c.namesDate || slices.ContainsFunc(sample, isLong)
+	case isPlain(float64(first.Whole / first.perSecond())):
+		c.perSecond = first.perSecond()
+	}
+}
+
+func decimals(number string) int {
+	if at := strings.IndexAny(number, ".,"); at >= 0 {
+		return len(number) - at - 1
+	}
+	return 0
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// MaxOthers is how many columns that nobody asked for are read. It bounds the
+// maxOthers is how many columns that nobody asked for are read. It bounds the
 // memory that ever-changing keys of JSON can take.
-const MaxOthers = 1000
+const maxOthers = 1000
 
 // A view makes a [Row] of a line's cells. An ordinary table has one. A wide table
 // has one for each node, and a long table one for each quantity.
@@ -29,10 +29,24 @@ type field struct {
 	begun   bool // a number has shown the unit
 }
 
-// newView begins with the cells of the wanted columns.
-func (r *Reader) newView(cells []int) *view {
-	v := &view{names: slices.Clone(r.want.Columns)}
-	for i, cell := range cells {
+func (r *Reader) findViews() (err error) {
+	if r.views, err = r.findWide(); err != nil || r.views != nil {
+		return err
+	}
+	if err := r.findLong(); err != nil || r.long != nil {
+		return err
+	}
+	r.views = []*view{r.newView("")}
+	for _, column := range r.spare() {
+		r.addOther(r.views[0], r.header[column], column)
+	}
+	return nil
+}
+
+// newView begins with the wanted columns, as far as the header has them.
+func (r *Reader) newView(node string) *view {
+	v := &view{node: node, names: slices.Clone(r.want.Columns)}
+	for i, cell := range r.values {
 		v.fields = append(v.fields, field{cell: cell, numbers: r.numbers})
 		r.found[i] = r.found[i] || cell >= 0
 	}
@@ -42,23 +56,28 @@ func (r *Reader) newView(cells []int) *view {
 // addOther adds a column that nobody asked for, unless its name is taken.
 func (r *Reader) addOther(v *view, name string, cell int) {
 	name = strings.ToValidUTF8(name, "?")
-	if r.want.Others && name != "" && len(v.names) < len(r.want.Columns)+MaxOthers && !slices.Contains(v.names, name) {
+	if r.want.Others && name != "" && len(v.names) < len(r.want.Columns)+maxOthers && !slices.Contains(v.names, name) {
 		v.names, v.fields = append(v.names, name), append(v.fields, field{cell: cell, numbers: r.newNumbers(cell)})
 	}
 }
 
-// spare returns the named columns that hold neither the time, the node nor a wanted number.
-func (r *Reader) spare() (columns []int) {
-	for i, name := range r.header {
-		if name != "" && i != r.node && !slices.Contains(r.values, i) && !slices.Contains(r.time.indices, i) {
-			columns = append(columns, i)
+// numberColumns returns the columns of the wanted numbers.
+func (r *Reader) numberColumns() []int {
+	columns := slices.Clone(r.values)
+	if r.long != nil {
+		columns = append(columns, r.long.value)
+	}
+	for _, v := range r.views {
+		for _, f := range v.fields[:len(r.values)] {
+			columns = append(columns, f.cell)
 		}
 	}
-	return columns
+	slices.Sort(columns)
+	return slices.DeleteFunc(slices.Compact(columns), func(column int) bool { return column < 0 })
 }
 
 // fill makes the row of one view from the last line.
-func (r *Reader) fill(v *view) error {
+func (r *Reader) fill(v *view) (err error) {
 	row, n := &r.row, len(v.fields)
 	row.Columns, row.Quantity = v.names, v.quantity
 	row.Values, row.Text = slices.Grow(row.Values[:0], n)[:n], slices.Grow(row.Text[:0], n)[:n]
@@ -66,21 +85,18 @@ func (r *Reader) fill(v *view) error {
 		row.Node = v.node
 	}
 	for i := range v.fields {
-		f := &v.fields[i]
-		if row.Values[i], row.Text[i] = math.NaN(), ""; f.cell < 0 {
-			continue
-		}
-		cell := r.cells[f.cell]
-		if i >= len(r.want.Columns) {
-			row.Values[i], row.Text[i] = f.readOther(cell)
-			continue
-		}
-		var err error
-		if row.Values[i], err = f.read(cell); errors.Is(err, errNotNumber) {
-			err = fmt.Errorf("%w: correct it or, if it stands for a missing value, add --missing %s", err, ShellWord(strings.TrimSpace(cell)))
-		}
-		if err != nil {
-			return r.fail(f.cell, err)
+		switch f := &v.fields[i]; {
+		case f.cell < 0:
+			row.Values[i] = math.NaN()
+		case i >= len(r.values):
+			row.Values[i], row.Text[i] = f.readOther(r.cells[f.cell])
+		default:
+			if row.Values[i], err = f.read(r.cells[f.cell]); err != nil {
+				if errors.Is(err, errNotNumber) {
+					err = fmt.Errorf("%w: correct it or, if it stands for a missing value, add --missing %s", err, ShellWord(strings.TrimSpace(r.cells[f.cell])))
+				}
+				return r.fail(f.cell, err)
+			}
 		}
 	}
 	return nil

@@ -5,12 +5,12 @@ import (
 	"context"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"kindred/client"
+	"kindred/internal/lists"
 	"kindred/internal/table"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -43,11 +43,7 @@ func (t Table) Write(ctx context.Context, w io.Writer) error {
 	var columns []string
 	dated := false
 	for _, s := range t.Sources {
-		for _, name := range s.GetHistory().GetColumns() {
-			if !slices.Contains(columns, name) {
-				columns = append(columns, name)
-			}
-		}
+		columns = lists.Distinct(append(columns, s.GetHistory().GetColumns()...))
 		dated = dated || learn.Time(s.GetHistory().GetLast()).Dated()
 	}
 	out := table.NewWriter(w)

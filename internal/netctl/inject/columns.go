@@ -36,13 +36,14 @@ func needsOf(node *controlv1.StatusResponse) (n needs) {
 
 // lacking returns the columns without which a table is taken for a mistake. One
 // that can be joined by time to a node's history may hold just a reference.
-func (n needs) lacking(has func(string) bool, job Job, joinable bool) (absent []string) {
+func (r *reader) lacking(has func(string) bool, dated bool) (absent []string) {
+	n, joinable := r.needs, dated && keepsHistory(r.directory.Home.Self)
 	complete := func(features []string) bool { return len(slices.DeleteFunc(slices.Clone(features), has)) == 0 }
 	labelled := slices.ContainsFunc(n.targets, has)
-	if len(n.targets) == 0 || slices.ContainsFunc(n.monitored, has) || joinable && len(job.Table.Join) > 0 {
+	if len(n.targets) == 0 || slices.ContainsFunc(n.monitored, has) || joinable && len(r.Table.Join) > 0 {
 		return nil
 	}
-	if !labelled && !job.Unlabelled {
+	if !labelled && !r.Unlabelled {
 		absent = slices.Clone(n.targets)
 	}
 	if slices.ContainsFunc(n.features, complete) || joinable && absent == nil && labelled != slices.ContainsFunc(slices.Concat(n.features...), has) {
@@ -56,52 +57,43 @@ func (n needs) lacking(has func(string) bool, job Job, joinable bool) (absent []
 type layout struct {
 	node    *controlv1.StatusResponse
 	columns []string // only ever appended to
-	places  map[rowShape][]int
 	values  []float64
-}
 
-// A rowShape identifies a slice of column names, which never changes.
-type rowShape struct {
-	first *string
-	width int
+	given  []string // the columns of the last row
+	places []int    // where each of those goes, or -1
 }
-
-const unplaced = -1
 
 // arrange returns a reading that is valid until the next call.
 func (l *layout) arrange(r intake.Reading) intake.Reading {
-	places := l.placesOf(r.Columns)
+	if len(r.Columns) != len(l.given) || &r.Columns[0] != &l.given[0] { // a slice of names never changes
+		l.place(r.Columns)
+	}
 	for i := range l.values {
 		l.values[i] = math.NaN()
 	}
 	for i, v := range r.Values {
-		if math.IsNaN(v) || places[i] == unplaced && !keepsHistory(l.node) {
-			continue
-		}
-		if places[i] == unplaced {
-			if places[i] = slices.Index(l.columns, r.Columns[i]); places[i] < 0 {
-				places[i], l.columns, l.values = len(l.columns), append(l.columns, r.Columns[i]), append(l.values, v)
+		if l.places[i] < 0 && !math.IsNaN(v) && keepsHistory(l.node) {
+			if l.places[i] = slices.Index(l.columns, r.Columns[i]); l.places[i] < 0 {
+				l.places[i], l.columns, l.values = len(l.columns), append(l.columns, r.Columns[i]), append(l.values, v)
 			}
 		}
-		l.values[places[i]] = v
+		if l.places[i] >= 0 {
+			l.values[l.places[i]] = v
+		}
 	}
 	return intake.Reading{Time: r.Time, Columns: l.columns, Values: l.values}
 }
 
-func (l *layout) placesOf(columns []string) []int {
-	shape, read := rowShape{&columns[0], len(columns)}, l.node.GetColumns()
-	if places, known := l.places[shape]; known {
-		return places
+// place finds the columns that the node reads among those given.
+func (l *layout) place(given []string) {
+	read := l.node.GetColumns()
+	if l.columns == nil {
+		l.columns, l.values = slices.Clone(read), make([]float64, len(read))
 	}
-	if l.places == nil {
-		l.places, l.columns, l.values = make(map[rowShape][]int), slices.Clone(read), make([]float64, len(read))
-	}
-	places := slices.Repeat([]int{unplaced}, len(columns))
+	l.given, l.places = given, slices.Repeat([]int{-1}, len(given))
 	for place, name := range read {
-		if i := table.Match(columns, name, read); i >= 0 {
-			places[i] = place
+		if i := table.Match(given, name, read); i >= 0 {
+			l.places[i] = place
 		}
 	}
-	l.places[shape] = places
-	return places
 }

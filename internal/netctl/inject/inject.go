@@ -5,12 +5,11 @@
 // other rows, a node stores a mark with each batch: how many it has of that table,
 // and their digest. A later run passes over the marked rows if they are the same.
 // Marks are closed only when every row of every table is on disk; after that, the
-// same table is taken for new data.
+// same table is taken for new data, unless its rows have dates that are wrong.
 package inject
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -47,52 +46,38 @@ type Job struct {
 // go on. Cancelling ctx stops it in good order, but cannot end a read of Stdin.
 func (job Job) Run(ctx context.Context, node *client.Node) (Summary, error) {
 	if len(job.Paths) > maxFiles {
-		return Summary{}, cli.Misuse(fmt.Errorf("%d files are over the limit of %d in one command: inject them in several", len(job.Paths), maxFiles))
+		return nil, cli.Misuse(fmt.Errorf("%d files are over the limit of %d in one command: inject them in several", len(job.Paths), maxFiles))
 	}
-	paths := input.Request{Paths: job.Paths, Options: job.Table}.Files()
-	if err := checkPaths(paths); err != nil {
-		return Summary{}, err
+	job.Paths = input.Request{Paths: job.Paths, Options: job.Table}.Files()
+	if err := checkPaths(job.Paths); err != nil {
+		return nil, err
 	}
 	directory, err := route.NewDirectory(ctx, node)
 	if err != nil {
-		return Summary{}, err
+		return nil, err
 	}
 	var total int64
 	if output.IsTerminal(job.Progress) {
-		total = countLines(paths)
+		total = countLines(job.Paths)
 	}
 	bar := output.NewProgress(job.Progress, "injecting", total)
 	defer bar.Close()
 
-	reading, stopReading := context.WithCancel(ctx)
-	defer stopReading()
-	q := newQueue()
-	go func() { q.end(newReader(job, directory, q).read(reading, paths)) }()
-
 	// A call in flight is never abandoned, so that it is known what was learned.
 	calls := context.WithoutCancel(ctx)
-	s := newSender(bar)
-	var stop error
-	for stop == nil {
-		var b batch
-		b, stop = q.next(ctx)
-		if err := s.send(calls, b); err != nil {
-			stop = err
-		}
-	}
-	stopReading()
-
-	if errors.Is(stop, io.EOF) {
-		stop = nil
-	}
-	if err := s.settle(calls, stop == nil); err != nil && stop == nil {
+	s := &sender{accounts: make(map[*route.Known]*account)}
+	stop := input.Pipe(ctx, newReader(job, directory).read, func(b batch) error {
+		bar.Add(int64(b.rows))
+		return s.send(calls, b)
+	})
+	if err := s.settle(calls, stop == nil); stop == nil {
 		stop = err
 	}
 	if stop != nil {
-		return Summary{}, s.stopped(stop)
+		return nil, s.stopped(stop)
 	}
 	if len(s.accounts) == 0 && len(job.Only) > 0 {
-		return Summary{}, fmt.Errorf("no row is for %s: check the names in --only", strings.Join(job.Only, " or "))
+		return nil, fmt.Errorf("no row is for %s: check the names in --only", strings.Join(job.Only, " or "))
 	}
 	return s.summary(), nil
 }

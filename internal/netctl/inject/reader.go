@@ -1,169 +1,188 @@
 package inject
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-
-	"golang.org/x/time/rate"
 
 	"kindred/intake"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/route"
 	"kindred/internal/table"
-	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// pacesPerSecond is how finely a high rate is kept. Timers are no finer.
-const pacesPerSecond = 100
+// surveyedRows show the order of nearly any file, in a few milliseconds.
+const surveyedRows = 4096
 
-// A reader parses tables and queues the rows that their nodes lack.
+// A reader parses tables, and gives their rows to a batcher.
 type reader struct {
-	job       Job
-	directory *route.Directory
-	queue     *queue
-	pace      *rate.Limiter // nil for none
-
+	*batcher
 	needs   needs         // of the addressed node, for which the tables are read
 	request input.Request // with no paths
-	asked   []string
-	members map[string]bool // by name in lower case
-	// alike counts the feeds so far with each first row, to tell them apart.
-	alike map[firstRow]int
 }
 
-type firstRow struct {
-	node   *route.Known
-	digest uint64
+func newReader(job Job, directory *route.Directory) *reader {
+	n := needsOf(directory.Home.Self)
+	request := input.Request{Options: job.Table, Home: directory.Home.Self.GetNode(), Targets: n.targets, Features: append(slices.Concat(n.features...), n.monitored...)}
+	return &reader{batcher: newBatcher(job, directory, len(request.Want().Columns)), needs: n, request: request}
 }
 
-func newReader(job Job, directory *route.Directory, q *queue) *reader {
-	home := directory.Home.Self
-	r := &reader{job: job, directory: directory, queue: q, needs: needsOf(home), members: make(map[string]bool), alike: make(map[firstRow]int)}
-	r.request = input.Request{
-		Options: job.Table, Home: home.GetNode(), Check: r.checkStrays,
-		Targets: r.needs.targets, Features: append(slices.Concat(r.needs.features...), r.needs.monitored...),
-	}
-	r.asked = r.request.Columns()
-	if job.Rate > 0 {
-		r.pace = rate.NewLimiter(rate.Limit(job.Rate), int(min(1+job.Rate/pacesPerSecond, batchRows)))
-	}
-	return r
-}
-
-// read returns io.EOF once every row is queued. The files with dates are read
-// together, in the place of the first. Each other table is read by itself.
-func (r *reader) read(ctx context.Context, paths []string) error {
+// read emits every row. The files with dates are read together, in the place of the
+// first. Each other table is read by itself.
+func (r *reader) read(ctx context.Context, emit func(batch) error) error {
 	members, err := r.directory.Home.Members(ctx)
 	if err != nil {
 		return err
 	}
 	for _, m := range members {
-		r.members[strings.ToLower(m.GetName())] = true
+		r.request.Members = append(r.request.Members, m.GetName())
 	}
-	alone := len(paths) == 1 && len(r.job.Table.Join) == 0 && keepsHistory(r.directory.Home.Self)
 	var dated []string
 	var steps []func() error
-	for _, path := range paths {
-		switch clock, ordered := r.survey(path, alone); {
+	for _, path := range r.Paths {
+		switch clock, ordered := r.survey(path); {
 		case clock == input.Untimed || ordered:
 			steps = append(steps, func() error { return r.readInOrder(ctx, path) })
-		case clock == input.Numbered && len(r.job.Table.Join) == 0:
-			steps = append(steps, func() error { return r.readSorted(ctx, []string{path}, clock, nil) })
+		case clock == input.Numbered && len(r.Table.Join) == 0:
+			steps = append(steps, func() error { return r.readSorted(ctx, newSource(path, clock), path) })
 		default:
 			if dated = append(dated, path); len(dated) == 1 {
-				steps = append(steps, func() error { return r.readSorted(ctx, dated, clock, nil) })
+				steps = append(steps, func() error { return r.readSorted(ctx, newSource(nameAll(dated), clock), dated...) })
 			}
 		}
 	}
+	r.emit = emit
 	for _, step := range steps {
-		if err := step(); err != nil {
+		// The rows before a bad line are sent too.
+		if err := cmp.Or(step(), r.flush()); err != nil {
 			return err
-		}
-		// A node's calls within a batch have no order, so each step ends one.
-		if err := r.queue.flush(ctx); err != nil {
-			return err
-		}
-	}
-	return io.EOF
-}
-
-// surveyedRows show the order of nearly any file, in a few milliseconds.
-const surveyedRows = 4096
-
-// survey returns how a file tells the time, and whether it is alone and begins
-// with dates in order. A stream cannot be looked at or sorted, and so counts as untimed. Faults
-// are left for the reading proper.
-func (r *reader) survey(path string, alone bool) (clock input.Clock, ordered bool) {
-	if table.File(path, nil).Stream {
-		return input.Untimed, false
-	}
-	t, err := input.Open(path, nil, table.Want{Columns: r.asked, Optional: r.asked, OneOfSeveral: true}, r.job.Table)
-	if err != nil {
-		return input.Untimed, false
-	}
-	defer t.Close()
-	clock, order := input.ClockOf(t, &table.Row{Time: table.Time{Date: true}}), make(order)
-	for range surveyedRows {
-		row, err := t.Next()
-		if err != nil {
-			break
-		}
-		if clock = input.ClockOf(t, row); !alone || clock != input.Dated || t.IsLong() || !order.holds(row) {
-			return clock, false
-		}
-	}
-	return clock, alone
-}
-
-// unchanged refuses a table that has ended before the rows that a node has of it.
-func unchanged(feeds []*feed) error {
-	for _, f := range feeds {
-		if f != nil && f.skipping {
-			return f.changed()
 		}
 	}
 	return nil
 }
 
-func (r *reader) note(sentence string) { fmt.Fprint(r.job.Progress, output.Line("%s", sentence)) }
-
-// open begins f at its first reading. It returns nil if the node is left out.
-func (r *reader) open(ctx context.Context, f *feed, name string, clock input.Clock, first intake.Reading) (_ *feed, err error) {
-	if f.node, err = r.directory.Pick(ctx, name, r.job.Only); f.node == nil {
-		return nil, err
+func nameAll(paths []string) string {
+	if len(paths) > 3 {
+		return fmt.Sprintf("%s and %d other files", paths[0], len(paths)-1)
 	}
-	self := f.node.Self
-	f.layout.node, f.history = self, !f.stream && r.pace == nil
-	if f.history && self.GetPaused() {
-		return nil, fmt.Errorf("node %s is paused, and would learn nothing: run netctl resume first", self.GetNode())
-	}
-	// Rows of the present that have no date take the time of their arrival.
-	if f.timed = keepsHistory(self) && (clock == input.Dated || f.history); f.timed && clock == input.Dated {
-		return f, nil
-	}
-	key := firstRow{f.node, mark{}.after(first.Values[:len(r.asked)]).digest}
-	r.alike[key]++
-	f.source = fmt.Sprintf("inject/%016x/%d", key.digest, r.alike[key])
-	reply, err := f.node.Progress(ctx, &controlv1.ProgressRequest{Source: f.source})
-	if err != nil {
-		return nil, err
-	}
-	return f, f.begin(reply.GetProgress(), r.job)
+	return strings.Join(paths, ", ")
 }
 
-func (r *reader) queueRow(ctx context.Context, f *feed, reading intake.Reading, line int) error {
-	v, err := f.take(reading.Values[:len(r.asked)])
-	if v == skip {
+// want asks of a table for whatever it has of the node's columns.
+func (r *reader) want() table.Want {
+	want := r.request.Want()
+	want.Optional, want.OneOfSeveral = want.Columns, false
+	return want
+}
+
+// survey returns how a file tells the time, and whether it is the only one and begins
+// with dates in order. A stream cannot be looked at or sorted, and so counts as untimed.
+// Faults are left for the reading proper.
+func (r *reader) survey(path string) (clock input.Clock, ordered bool) {
+	if table.File(path, nil).Stream {
+		return input.Untimed, false
+	}
+	t, err := input.Open(path, nil, table.Want{Columns: r.want().Columns, Optional: r.want().Columns, OneOfSeveral: true}, r.Table)
+	if err != nil {
+		return input.Untimed, false
+	}
+	defer t.Close()
+	clock, order := input.ClockOf(t, &table.Row{Time: table.Time{Date: true}}), make(order)
+	ordered = len(r.Paths) == 1 && len(r.Table.Join) == 0 && keepsHistory(r.directory.Home.Self)
+	for i := 0; i == 0 || ordered && i < surveyedRows; i++ {
+		row, err := t.Next()
+		if err != nil {
+			break
+		}
+		clock = input.ClockOf(t, row)
+		ordered = ordered && clock == input.Dated && !t.IsLong() && order.holds(row)
+	}
+	return clock, ordered
+}
+
+// An order is the latest time of each node's rows.
+type order map[string]table.Time
+
+// holds reports whether a row is no earlier than its node's last.
+func (o order) holds(row *table.Row) bool {
+	last, begun := o[row.Node]
+	o[row.Node] = row.Time
+	return !begun || row.Time.Compare(last) >= 0
+}
+
+// readInOrder takes a table's rows as they come, so that the nodes learn while it
+// is read. If a file turns out not to be in order of time, the rest of it is sorted.
+func (r *reader) readInOrder(ctx context.Context, path string) error {
+	want, stream := r.want(), table.File(path, nil).Stream
+	want.TimeOptional = stream && len(r.Table.TimeColumns) == 0
+	t, err := input.Open(path, r.Stdin, want, r.Table)
+	if err != nil {
 		return err
 	}
-	if r.pace != nil && v != caughtUp {
-		if err := r.pace.Wait(ctx); err != nil {
+	defer t.Close()
+	timer, err := input.NewTimer(t, r.Table)
+	if err != nil {
+		return err
+	}
+	if err := r.checkColumns(t); err != nil && t.Settled() {
+		return err
+	}
+	s, order := newSource(t.Name(), input.Untimed), make(order)
+	s.stream, t.Waiting = stream, func() { _ = r.flush() } // it fails only once the run is over
+	for {
+		row, err := t.Next()
+		if errors.Is(err, io.EOF) {
+			return cmp.Or(r.checkColumns(t), s.checkComplete())
+		} else if err != nil {
+			return err
+		}
+		if len(s.feeds) == 0 && t.TimeFault() != nil {
+			r.note(fmt.Sprintf("Each row takes the time of its arrival, for want of its own: %v.", t.TimeFault()))
+		}
+		s.clock, s.sortable = input.ClockOf(t, row), !stream && t.HasTime()
+		if s.sortable && !order.holds(row) {
+			return r.readSorted(ctx, s, path)
+		}
+		if err := r.take(ctx, s, row.Node, intake.Reading{Time: timer.Time(row), Columns: row.Columns, Values: row.Values}, row.Line); err != nil {
 			return err
 		}
 	}
-	return r.queue.add(ctx, f, f.layout.arrange(reading), line, v)
 }
+
+func (r *reader) checkColumns(t *table.Reader) error {
+	if absent := r.lacking(t.Has, t.HasTime()); len(absent) > 0 {
+		return t.Absent(absent...)
+	}
+	return nil
+}
+
+// readSorted reads files whole, and takes all their nodes' readings in order of time.
+func (r *reader) readSorted(ctx context.Context, s *source, paths ...string) error {
+	request := r.request
+	request.Paths, request.Require = paths, func(has func(string) bool) []string { return r.lacking(has, s.clock == input.Dated) }
+	rec, err := input.Read(ctx, request)
+	if err != nil && len(s.feeds) == 0 {
+		return fmt.Errorf("%w; the input needs sorting by time, so none of it was sent", err)
+	} else if err != nil {
+		return err
+	}
+	for _, note := range rec.Notes {
+		r.note(note)
+	}
+	s.clock, s.sortable = rec.Clock, false
+	var reading intake.Reading
+	for series, i := range rec.InOrder() {
+		reading = series.Reading(i, reading.Values)
+		if err := r.take(ctx, s, series.Name, reading, 0); err != nil {
+			return err
+		}
+	}
+	return s.checkComplete()
+}
+
+func (job Job) note(sentence string) { fmt.Fprint(job.Progress, output.Line("%s", sentence)) }

@@ -11,14 +11,12 @@ import (
 	"google.golang.org/grpc/status"
 
 	"kindred/client"
-	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/route"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
 // A sender delivers batches, and keeps account of what the nodes confirm.
 type sender struct {
-	bar      *output.Progress
 	accounts map[*route.Known]*account
 
 	// The last row of the last batch that every node confirmed.
@@ -36,10 +34,6 @@ type account struct {
 	faulted bool  // err is the learner's
 }
 
-func newSender(bar *output.Progress) *sender {
-	return &sender{bar: bar, accounts: make(map[*route.Known]*account)}
-}
-
 // send gives each node its parts of a batch, all at once.
 func (s *sender) send(ctx context.Context, b batch) error {
 	if len(b.parts) == 0 {
@@ -49,21 +43,23 @@ func (s *sender) send(ctx context.Context, b batch) error {
 	for _, p := range b.parts {
 		node := p.feed.node
 		if s.accounts[node] == nil {
-			s.accounts[node] = &account{node: node, marks: make(map[*feed]mark), Outcome: Outcome{Node: node.Self.GetNode()}}
+			s.accounts[node] = &account{node: node, marks: make(map[*feed]mark), Outcome: Outcome{Node: node.Self.GetNode(), learns: needsOf(node.Self).targets != nil}}
 		}
 		parts[s.accounts[node]] = append(parts[s.accounts[node]], p)
 	}
 	err := s.each(func(a *account) error {
 		for _, p := range parts[a] {
-			if err := a.deliver(ctx, p); err != nil {
+			if p.feed.markName != "" {
+				a.marks[p.feed] = p.end
+			}
+			if err := a.call(ctx, p.request); err != nil {
 				return err
 			}
-			s.bar.Add(int64(p.end.rows - p.first + p.skipped))
 		}
 		return nil
 	})
 	if err == nil {
-		s.table, s.line = b.table, b.line
+		s.table, s.line = b.source, b.line
 	}
 	return err
 }
@@ -85,38 +81,20 @@ func (s *sender) each(do func(*account) error) error {
 	return calls.Wait()
 }
 
-func (a *account) deliver(ctx context.Context, p *part) error {
-	request := &controlv1.InjectRequest{Rows: &controlv1.Rows{Columns: p.columns, Values: p.values, Times: p.times}, History: p.feed.history}
-	if p.feed.source != "" {
-		request.Source, request.FirstRow, request.Digest = p.feed.source, p.first, p.end.digest
-	}
-	reply, err := a.inject(ctx, request)
-	if err != nil {
+// call sends a request, and counts what the models did meanwhile. A fault of theirs is an error.
+func (a *account) call(ctx context.Context, request *controlv1.InjectRequest) error {
+	reply, err := a.node.Inject(ctx, request)
+	switch {
+	case status.Code(err) == codes.Aborted:
+		return errors.New("it has restarted, or another netctl is sending it the same rows")
+	case err != nil:
 		return err
 	}
-	if p.feed.source != "" {
-		a.marks[p.feed] = p.end
-	}
-	a.countRows(p, reply)
-	return a.learned(reply)
-}
-
-// learned counts what the models did during a call, and returns any fault.
-func (a *account) learned(reply *controlv1.InjectResponse) error {
-	a.countFates(reply, a.node.Self)
-	if reply.GetFault() != "" {
+	if a.count(request, reply, a.node.Self); reply.GetFault() != "" {
 		a.faulted = true
 		return errors.New(reply.GetFault())
 	}
 	return nil
-}
-
-func (a *account) inject(ctx context.Context, request *controlv1.InjectRequest) (*controlv1.InjectResponse, error) {
-	reply, err := a.node.Inject(ctx, request)
-	if status.Code(err) == codes.Aborted {
-		return nil, errors.New("it has restarted, or another netctl is sending it the same rows")
-	}
-	return reply, err
 }
 
 // restate sends the node its marks again, which fails if a restart has lost any of
@@ -124,21 +102,19 @@ func (a *account) inject(ctx context.Context, request *controlv1.InjectRequest) 
 func (a *account) restate(ctx context.Context, finished bool) error {
 	var requests []*controlv1.InjectRequest
 	for f, m := range a.marks {
-		requests = append(requests, &controlv1.InjectRequest{Source: f.source, FirstRow: m.rows, Digest: m.digest, Finished: finished})
+		requests = append(requests, &controlv1.InjectRequest{Source: f.markName, FirstRow: m.rows, Digest: m.digest, Finished: finished})
 	}
 	if requests == nil {
 		requests = append(requests, new(controlv1.InjectRequest))
 	}
 	requests[len(requests)-1].Sync = true
-	var fault error
+	var failure error
 	for _, request := range requests {
-		reply, err := a.inject(ctx, request)
-		if err != nil {
-			return err
+		if failure = cmp.Or(failure, a.call(ctx, request)); failure != nil && !a.faulted {
+			break
 		}
-		a.Saved, fault = a.Saved || reply.GetSaved(), cmp.Or(fault, a.learned(reply))
 	}
-	return fault
+	return failure
 }
 
 // settle has the nodes save what they have taken in. If that is everything, it
@@ -177,7 +153,7 @@ func (s *sender) stopped(reason error) error {
 	for _, a := range s.accounts {
 		failed, faulted = failed || a.err != nil, faulted || a.faulted
 		for f := range a.marks {
-			if f.stream {
+			if f.source.stream {
 				again = "send the same input again with --resume"
 			}
 		}

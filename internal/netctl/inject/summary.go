@@ -31,6 +31,8 @@ type Outcome struct {
 	*Stored // nil if no row had a date
 	// Models is set for a node with several, of which the counts above are the first's.
 	Models []Learned `json:"models,omitempty"`
+
+	learns bool // the node has a model, and does not only monitor
 }
 
 // Stored says what rows with a date did to a node's history.
@@ -48,25 +50,19 @@ type Learned struct {
 	Samples uint64 `json:"samples"`
 }
 
-func (o *Outcome) countRows(p *part, reply *controlv1.InjectResponse) {
-	o.Rows += p.end.rows - p.first
-	o.Skipped += p.skipped
-	o.Repeated += p.repeated
-	if p.feed.source != "" {
-		return
+// count adds what a call did. Before is the node as it was at the start of the run.
+func (o *Outcome) count(request *controlv1.InjectRequest, reply *controlv1.InjectResponse, before *controlv1.StatusResponse) {
+	o.Saved = o.Saved || reply.GetSaved()
+	rows := request.GetRows()
+	if o.Rows += uint64(len(rows.GetValues()) / max(len(rows.GetColumns()), 1)); rows != nil && request.GetSource() == "" {
+		o.Stored = cmp.Or(o.Stored, new(Stored))
+		o.Repeated += reply.GetUnchanged()
+		o.Added += reply.GetAdded()
+		o.Unchanged += reply.GetUnchanged()
+		o.Extended += reply.GetExtended()
+		o.Revised += reply.GetRevised()
+		o.Refused += reply.GetRefused()
 	}
-	o.Stored = cmp.Or(o.Stored, new(Stored))
-	o.Repeated += reply.GetUnchanged()
-	o.Added += reply.GetAdded()
-	o.Unchanged += reply.GetUnchanged()
-	o.Extended += reply.GetExtended()
-	o.Revised += reply.GetRevised()
-	o.Refused += reply.GetRefused()
-}
-
-// countFates adds what the models did during a call. Before is the node as it was
-// at the start of the run.
-func (o *Outcome) countFates(reply *controlv1.InjectResponse, before *controlv1.StatusResponse) {
 	if now := reply.GetModels(); len(now) > 1 && len(now) == len(before.GetModels()) {
 		o.Models = nil
 		for i, m := range now {
@@ -89,6 +85,9 @@ type Summary []Outcome
 func (s *sender) summary() Summary {
 	summary := Summary{}
 	for _, a := range s.accounts {
+		for f := range a.marks {
+			a.Skipped, a.Repeated = a.Skipped+f.skipped, a.Repeated+f.repeated
+		}
 		summary = append(summary, a.Outcome)
 	}
 	slices.SortFunc(summary, func(a, b Outcome) int { return cmp.Compare(a.Node, b.Node) })
@@ -107,7 +106,7 @@ func (s Summary) Text() string {
 		}
 	}
 	say("Resumed: passed over %s that an earlier run had delivered.", func(o Outcome) uint64 { return o.Skipped })
-	b.WriteString(output.Line("Sent %s to %s: %s.", output.Count(s.total(func(o Outcome) uint64 { return o.Rows }), "row"), s.names(), s.learned()))
+	b.WriteString(output.Line("Sent %s to %s%s.", output.Count(s.total(func(o Outcome) uint64 { return o.Rows }), "row"), s.names(), s.learned()))
 	stored := func(count func(*Stored) uint64) func(Outcome) uint64 {
 		return func(o Outcome) uint64 { return count(cmp.Or(o.Stored, new(Stored))) }
 	}
@@ -132,8 +131,11 @@ func (s Summary) Text() string {
 	return b.String()
 }
 
-// learned says how many samples the rows gave, by target where there are several.
+// learned ends a sentence with how many samples the rows gave, by target where there are several.
 func (s Summary) learned() string {
+	if s = slices.DeleteFunc(slices.Clone(s), func(o Outcome) bool { return !o.learns }); len(s) == 0 {
+		return ", for monitoring"
+	}
 	var targets, counts []string
 	samples := make(map[string]uint64)
 	for _, o := range s {
@@ -145,12 +147,12 @@ func (s Summary) learned() string {
 		}
 	}
 	if slices.ContainsFunc(s, func(o Outcome) bool { return o.Models == nil }) {
-		return fmt.Sprintf("%d learned from", s.total(func(o Outcome) uint64 { return o.Samples }))
+		return fmt.Sprintf(": %d learned from", s.total(func(o Outcome) uint64 { return o.Samples }))
 	}
 	for _, target := range targets {
 		counts = append(counts, fmt.Sprintf("%d for %s", samples[target], target))
 	}
-	return "learned from " + strings.Join(counts, ", ")
+	return ": learned from " + strings.Join(counts, ", ")
 }
 
 func (s Summary) total(count func(Outcome) uint64) (n uint64) {

@@ -9,186 +9,154 @@ import (
 	"slices"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/table"
 	"kindred/learn"
 )
 
 // merge makes each node's series from its own parts and the shared ones.
-func (f *fleet) merge() error {
-	index := make(map[string]int)
-	own := make(map[string][]*part)
+func (l *loader) merge() error {
+	own, names := make(map[string][]*part), [][]string{l.asked}
 	var shared []*part
-	for i, name := range f.asked {
-		index[name], f.Recording.Columns = i, append(f.Recording.Columns, name)
-	}
-	for _, file := range f.files {
-		for _, p := range file.parts {
-			for _, name := range p.columns {
-				if _, known := index[name]; !known {
-					index[name], f.Recording.Columns = len(index), append(f.Recording.Columns, name)
-				}
-			}
-			if file.shared {
+	for _, f := range l.files {
+		for _, p := range f.parts {
+			if names = append(names, p.Columns); f.shared {
 				shared = append(shared, p)
 			} else {
-				own[p.node] = append(own[p.node], p)
+				own[p.Name] = append(own[p.Name], p)
 			}
 		}
 	}
-	if err := f.checkServed(own); err != nil {
+	l.Columns = lists.Distinct(slices.Concat(names...))
+	if err := l.checkServed(own); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		m := merger{fleet: f, index: index, series: &Series{Name: name, Columns: f.Recording.Columns}}
-		if err := m.merge(own[name], shared); err != nil {
-			return err
+		if parts := l.partsOf(name, own[name], shared); parts != nil {
+			s, err := l.mergeParts(name, parts)
+			if err != nil {
+				return err
+			}
+			l.Nodes = append(l.Nodes, s)
 		}
-		if m.series.Len() > 0 {
-			f.Nodes = append(f.Nodes, m.series)
-		}
-		delete(own, name)
 	}
 	return nil
 }
 
 // checkServed makes sure that own has every node that a shared file is for.
-func (f *fleet) checkServed(own map[string][]*part) error {
-	for _, file := range f.files {
-		if !file.shared {
-			continue
-		}
-		for _, name := range file.serves {
-			if _, known := own[name]; !known && f.Home == "" {
-				return fmt.Errorf("--join %s: there is no node %s: the nodes are %s", file.name, table.Quote(name), table.QuoteAll(slices.Sorted(maps.Keys(own))))
+func (l *loader) checkServed(own map[string][]*part) error {
+	for _, f := range lists.Filter(l.files, func(f *file) bool { return f.shared }) {
+		for _, name := range f.serves {
+			if _, known := own[name]; !known && l.Home == "" {
+				return fmt.Errorf("--join %s: there is no node %s: the nodes are %s", f.Name(), table.Quote(name), table.QuoteAll(slices.Sorted(maps.Keys(own))))
 			} else if !known {
 				own[name] = nil // a running node has readings of its own
 			}
 		}
-		if len(own) == 0 && f.Home != "" {
-			own[f.Home] = nil
+		if len(own) == 0 && l.Home != "" {
+			own[l.Home] = nil
 		}
-		f.note("Joined %s by time to %s.", file.name, cmp.Or(strings.Join(file.serves, ", "), "every node"))
+		l.note("Joined %s by time to %s.", f.Name(), cmp.Or(strings.Join(f.serves, ", "), "every node"))
 	}
 	return nil
 }
 
-// A merger makes one node's series.
-type merger struct {
-	*fleet
-	index  map[string]int // of the recording's columns
-	series *Series
-	// givenBy is the file that last gave each column.
-	givenBy []*file
-}
-
-func (m *merger) merge(own, shared []*part) error {
-	s, width := m.series, len(m.index)
+// partsOf returns a node's own parts, and then the shared ones that are for it.
+func (l *loader) partsOf(node string, own, shared []*part) []*part {
 	// Where exports disagree, the one that ends later has the revised values.
 	parts := slices.SortedStableFunc(slices.Values(own), func(a, b *part) int { return cmp.Compare(a.file.last, b.file.last) })
 	start := learn.Earliest
-	if m.Home == "" { // what a reference read before the node began says nothing of it
-		start = slices.MinFunc(own, func(a, b *part) int { return cmp.Compare(a.times[0], b.times[0]) }).times[0]
+	if l.Home == "" { // what a reference read before the node began says nothing of it
+		start = slices.MinFunc(own, func(a, b *part) int { return cmp.Compare(a.Times[0], b.Times[0]) }).Times[0]
 	}
 	for _, p := range shared {
-		if p.file.serves == nil || slices.Contains(p.file.serves, s.Name) {
+		if p.file.serves == nil || slices.Contains(p.file.serves, node) {
 			parts = append(parts, p.from(start))
 		}
 	}
-	if len(parts) == 0 {
-		return nil
-	}
-	s.Whole = !slices.ContainsFunc(parts, func(p *part) bool {
-		return p.file.reader.IsLong() || !slices.Equal(m.columnsIn(p.file), m.columnsIn(parts[0].file))
-	})
-	s.Times, s.Values, s.text, m.givenBy = timesOf(parts), make([][]float64, width), make([][]string, width), make([]*file, width)
+	return parts
+}
+
+func (l *loader) mergeParts(node string, parts []*part) (*Series, error) {
+	width := len(l.Columns)
+	s := &Series{Name: node, Columns: l.Columns, Times: timesOf(parts), Values: make([][]float64, width), text: make([][]string, width), Whole: true}
+	givenBy := make([]*file, width) // the file that last gave each column
 	for _, p := range parts {
-		if err := m.add(p, len(parts) == 1 && !p.file.shared); err != nil {
-			return err
+		s.Whole = s.Whole && !p.file.IsLong() && slices.Equal(l.columnsIn(p.file), l.columnsIn(parts[0].file))
+		rows := positions(p.Times, s.Times)
+		s.spelling = spreadText(s.spelling, p.spelling, rows, s.Len())
+		for i, name := range p.Columns {
+			column := slices.Index(l.Columns, name)
+			a, b, asked := givenBy[column], p.file, column < len(l.asked)
+			// A node's own column comes before a shared file's of that name, unless it is
+			// asked for: then it is not known which the user means.
+			if p.Values[i] == nil && p.text[i] == nil || a != nil && a.shared != b.shared && !asked {
+				continue
+			}
+			s.text[column], givenBy[column] = spreadText(s.text[column], p.text[i], rows, s.Len()), b
+			differs, agrees := s.spreadValues(column, p.Values[i], rows)
+			// Two sensors with one name need not share a stamp to be mixed up.
+			if a != nil && a != b && !agrees && (b.shared || l.namedByFile(a) && l.namedByFile(b)) && (l.Clock == Untimed || a.first < b.last && b.first < a.last) {
+				differs = max(differs, rows[0])
+			}
+			if differs >= 0 && asked {
+				if err := l.disagree(a, b, node, name, s.Times[differs]); err != nil {
+					return nil, err
+				}
+			}
 		}
 	}
-	for _, name := range m.asked {
-		if m.Home == "" && !slices.ContainsFunc(parts, func(p *part) bool { return p.file.has(name) }) {
-			m.note("No file has %s for node %s. To give it another file's, use --join.", table.Quote(name), s.Name)
+	for column, name := range l.asked {
+		if l.Home == "" && givenBy[column] == nil && !slices.ContainsFunc(parts, func(p *part) bool { return p.file.Has(name) }) {
+			l.note("No file has %s for node %s. To give it another file's, use --join.", table.Quote(name), node)
 		}
 	}
-	return nil
+	return s, nil
 }
 
 // timesOf returns every time that any part has, in order.
 func timesOf(parts []*part) []learn.Time {
-	if len(parts) == 1 {
-		return parts[0].times
-	}
 	var times []learn.Time
 	for _, p := range parts {
-		times = append(times, p.times...)
+		times = append(times, p.Times...)
 	}
 	slices.Sort(times)
-	return slices.Clone(slices.Compact(times))
+	return slices.Compact(times)
 }
 
-// add puts a part into the series. The series takes over the memory of its only part.
-func (m *merger) add(p *part, only bool) error {
-	s := m.series
-	var rows []int // of the series, for each of the part's
-	if !only {
-		rows = make([]int, len(p.times))
-		at, _ := slices.BinarySearch(s.Times, p.times[0])
-		for i, t := range p.times {
-			for s.Times[at] != t {
-				at++
-			}
-			rows[i] = at
+// positions returns where each of some times is among all. Both are in order.
+func positions(some, all []learn.Time) []int {
+	rows := make([]int, len(some))
+	at, _ := slices.BinarySearch(all, some[0])
+	for i, t := range some {
+		for all[at] != t {
+			at++
 		}
+		rows[i] = at
 	}
-	s.spelling = spread(s.spelling, p.spelling, rows, s.Len())
-	for i, name := range p.columns {
-		column := m.index[name]
-		if p.values[i] == nil && p.text[i] == nil {
-			continue
-		}
-		// A node's own column comes before a shared file's of that name, unless it is
-		// asked for: then it is not known which the user means.
-		earlier := m.givenBy[column]
-		if earlier != nil && earlier.shared != p.file.shared && column >= len(m.asked) {
-			continue
-		}
-		s.text[column], m.givenBy[column] = spread(s.text[column], p.text[i], rows, s.Len()), p.file
-		if only {
-			s.Values[column] = p.values[i]
-			continue
-		}
-		differs, agrees := m.addValues(column, p.values[i], rows)
-		// Two sensors with one name need not share a stamp to be mixed up.
-		if a, b := earlier, p.file; a != nil && a != b && !agrees && (b.shared || m.namesakes(a, b)) && (m.Clock == Untimed || a.first < b.last && b.first < a.last) {
-			differs = max(differs, rows[0])
-		}
-		if differs >= 0 && column < len(m.asked) {
-			if err := m.disagree(earlier, p.file, name, s.Times[differs]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return rows
 }
 
-// spread puts texts in their rows of a column, where it has none yet.
-func spread(column, texts []string, rows []int, length int) []string {
-	if rows == nil || texts == nil {
-		return append(column, texts...)
+// spreadText puts texts in their rows of a column, where it has none yet.
+func spreadText(column, texts []string, rows []int, length int) []string {
+	if column == nil && len(texts) == length {
+		return texts
 	}
-	column = pad(column, length, "")
 	for i, text := range texts {
+		column = pad(column, length, "")
 		column[rows[i]] = cmp.Or(column[rows[i]], text)
 	}
 	return column
 }
 
-// addValues puts values in their rows of a column. It returns the first row in
-// which they replace another value, or -1, and whether any was there already.
-func (m *merger) addValues(column int, values []float64, rows []int) (differs int, agrees bool) {
-	s := m.series
+// spreadValues puts values in their rows of a column, and may keep their memory. It returns
+// the first row in which they replace another value, or -1, and whether any was there already.
+func (s *Series) spreadValues(column int, values []float64, rows []int) (differs int, agrees bool) {
 	if s.Values[column] == nil && values != nil {
+		if len(values) == s.Len() {
+			s.Values[column] = values
+			return -1, false
+		}
 		s.Values[column] = slices.Repeat([]float64{math.NaN()}, s.Len())
 	}
 	differs = -1
@@ -203,28 +171,21 @@ func (m *merger) addValues(column int, values []float64, rows []int) (differs in
 	return differs, agrees
 }
 
-// namesakes reports whether two files are one node's only by having the same name.
-func (m *merger) namesakes(a, b *file) bool {
-	return !a.namesNodes() && !b.namesNodes() && m.Home == "" && m.Options.NodeName == ""
-}
-
 // disagree deals with two files that give a node different values for one time.
 // That is a revision only if both are known to be of the same sensor.
-func (m *merger) disagree(a, b *file, column string, at learn.Time) error {
-	where := fmt.Sprintf("%s and %s both have %s, with different readings", a.name, b.name, table.Quote(column))
+func (l *loader) disagree(a, b *file, node, column string, at learn.Time) error {
+	const revised = "Where files differ, the one that ends later is believed."
+	where := fmt.Sprintf("%s and %s both have %s, with different readings", a.Name(), b.Name(), table.Quote(column))
 	switch {
 	case a.shared != b.shared:
 		return fmt.Errorf("%s for the node %s: give the column another name in one, as in --rename %s, and ask for the one that you mean",
-			where, table.Quote(m.series.Name), table.ShellWord(filepath.Base(b.name)+":"+column+"="+column+"_ref"))
+			where, table.Quote(node), table.ShellWord(filepath.Base(b.Name())+":"+column+"="+column+"_ref"))
 	case a.shared:
 		return fmt.Errorf("%s: say which nodes each is for with --join FILE=A,B; or, if they are nodes, give the files that are not with --join", where)
-	case m.namesakes(a, b):
-		return fmt.Errorf("%s and %s would both be the node %s, at the same times: rename one, give --node-column, or name nodes after their folders with --node-name '{node}/*'", a.name, b.name, table.Quote(m.series.Name))
-	}
-	if !slices.ContainsFunc(m.Notes, func(note string) bool { return strings.HasSuffix(note, revised) }) {
-		m.note("%s at %s. %s", where, timeText(at), revised)
+	case l.namedByFile(a) && l.namedByFile(b):
+		return fmt.Errorf("%s and %s would both be the node %s, at the same times: rename one, give --node-column, or name nodes after their folders with --node-name '{node}/*'", a.Name(), b.Name(), table.Quote(node))
+	case !slices.ContainsFunc(l.Notes, func(note string) bool { return strings.HasSuffix(note, revised) }):
+		l.note("%s at %s. %s", where, timeText(at), revised)
 	}
 	return nil
 }
-
-const revised = "Where files differ, the one that ends later is believed."

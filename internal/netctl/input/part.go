@@ -5,22 +5,16 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"kindred/internal/table"
 	"kindred/learn"
 )
 
-// A part is the rows of one track in one file.
+// A part is the rows of one track in one file. Until [part.finish], they are in the
+// file's order, and columns may be shorter than Times.
 type part struct {
-	track
-	file     *file
-	columns  []string
-	times    []learn.Time
-	values   [][]float64 // by column; nil for one with no number
-	text     [][]string  // likewise
-	spelling []string
-
+	Series
+	file   *file
 	clock  localClock
 	counts []float64 // plain numbers for times, until their unit is known
 }
@@ -40,133 +34,121 @@ func pad[T any](column []T, length int, absent T) []T {
 	return column
 }
 
-// add appends a row. Its texts are kept through intern, unless that is nil.
-func (p *part) add(row *table.Row, clock Clock, intern func(string) string) {
-	n, t := len(p.times), learn.Time(0)
-	switch clock {
-	case Dated:
-		t = p.clock.instant(row)
-	case Numbered:
-		p.counts = append(p.counts, count(row.Time))
-	case Untimed:
+// add appends a row's time and numbers.
+func (p *part) add(row *table.Row) {
+	n := p.Len()
+	if p.Times = put(p.Times, n, p.clock.instant(row, p.file.zone), 0); p.file.clock == Numbered {
+		p.counts = append(p.counts, float64(row.Time.Whole)+float64(row.Time.Nanos)/1e9)
 	}
-	p.times = put(p.times, n, t, 0)
-	if width := len(row.Columns); width > len(p.columns) {
-		p.columns, p.values, p.text = row.Columns, pad(p.values, width, nil), pad(p.text, width, nil)
+	if width := len(row.Columns); width > len(p.Columns) {
+		p.Columns, p.Values, p.text = row.Columns, pad(p.Values, width, nil), pad(p.text, width, nil)
 	}
 	for i, v := range row.Values {
 		if !math.IsNaN(v) {
-			p.values[i] = put(p.values[i], n, v, math.NaN())
-		}
-		if intern != nil && row.Text[i] != "" {
-			p.text[i] = put(p.text[i], n, intern(row.Text[i]), "")
+			p.Values[i] = put(p.Values[i], n, v, math.NaN())
 		}
 	}
 }
 
-// newInterner returns a function that copies text out of a row's memory, and keeps
-// one copy of what recurs.
-func newInterner() func(string) string {
+// addText keeps the texts of the row that was added last.
+func (p *part) addText(row *table.Row, texts interner) {
+	for i, text := range row.Text {
+		if text != "" {
+			p.text[i] = put(p.text[i], p.Len()-1, texts.intern(text), "")
+		}
+	}
+}
+
+// An interner copies text out of a row's memory, and keeps one copy of what recurs.
+type interner map[string]string
+
+func (known interner) intern(text string) string {
 	const enough = 1 << 16 // beyond this, texts are unlikely to recur
-	known := make(map[string]string)
-	return func(text string) string {
-		kept, ok := known[text]
-		if !ok {
-			if kept = strings.Clone(text); len(known) < enough {
-				known[kept] = kept
-			}
+	kept, ok := known[text]
+	if !ok {
+		if kept = strings.Clone(text); len(known) < enough {
+			known[kept] = kept
 		}
-		return kept
 	}
+	return kept
 }
 
-// number gives untimed rows the seconds after start.
-func (p *part) number(start learn.Time) {
-	for i := range p.times {
-		p.times[i] = start.Add(time.Duration(i+1) * time.Second)
-	}
-}
-
-// finish puts the rows in order of time, and makes every time differ. It returns
-// the start of an hour that repeats in them, or 0.
-func (p *part) finish() (repeated learn.Time) {
-	for i := range p.columns {
-		if p.values[i] != nil {
-			p.values[i] = pad(p.values[i], len(p.times), math.NaN())
+// finish puts the rows in order of time, and makes every time differ. It returns the
+// start of an hour that repeats in them, or 0, and how many had the time of the one before.
+func (p *part) finish() (repeated learn.Time, shared int) {
+	for i := range p.Columns {
+		if p.Values[i] != nil {
+			p.Values[i] = pad(p.Values[i], p.Len(), math.NaN())
 		}
 		if p.text[i] != nil {
-			p.text[i] = pad(p.text[i], len(p.times), "")
+			p.text[i] = pad(p.text[i], p.Len(), "")
 		}
 	}
-	if !slices.IsSorted(p.times) {
-		repeated = p.sort()
+	if !slices.IsSorted(p.Times) {
+		order := indices(0, p.Len())
+		if p.file.zoneless {
+			order, repeated = p.placeRepeatedHour(order)
+		}
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Times[a], p.Times[b]) })
+		p.Series = p.pick(order)
 	}
-	for i := 1; i < len(p.times); i++ {
-		p.times[i] = max(p.times[i], p.times[i-1]+1)
+	for i := 1; i < p.Len(); i++ {
+		if p.Times[i] <= p.Times[i-1] {
+			p.Times[i] = p.Times[i-1] + 1
+			shared++
+		}
 	}
-	return repeated
+	return repeated, shared
 }
 
-// crowded reports whether a third or more of a finished part's rows had the stamp of
-// the row before, as when a table mixes devices.
-func (p *part) crowded() bool {
-	repeats := 0
-	for i := 1; i < len(p.times); i++ {
-		if p.times[i] == p.times[i-1]+1 {
-			repeats++
-		}
+// placeRepeatedHour applies a [repeatedHour], if the rows are in true order or in the
+// reverse. It returns that order and the hour, or else the order given and 0.
+func (p *part) placeRepeatedHour(order []int) ([]int, learn.Time) {
+	along, placed := slices.Clone(order), slices.Clone(p.Times)
+	if p.Times[0] > p.Times[p.Len()-1] {
+		slices.Reverse(along)
 	}
-	return 3*repeats >= len(p.times)
-}
-
-func (p *part) sort() (repeated learn.Time) {
-	order := make([]int, len(p.times))
-	for i := range order {
-		order[i] = i
+	var hour repeatedHour
+	for _, i := range along {
+		placed[i] = hour.place(p.Times[i])
 	}
-	if p.file.zoneless {
-		along := slices.Clone(order)
-		if p.times[0] > p.times[len(order)-1] {
-			slices.Reverse(along) // the newest row comes first
-		}
-		var hour repeatedHour
-		placed := slices.Clone(p.times)
-		for _, i := range along {
-			placed[i] = hour.place(p.times[i])
-		}
-		if !hour.unordered {
-			p.times, order, repeated = placed, along, hour.hour
-		}
+	if hour.unordered {
+		return order, 0
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.times[a], p.times[b]) })
-	p.times, p.spelling = reorder(p.times, order), reorder(p.spelling, order)
-	for i := range p.columns {
-		p.values[i], p.text[i] = reorder(p.values[i], order), reorder(p.text[i], order)
-	}
-	return repeated
-}
-
-func reorder[T any](column []T, order []int) []T {
-	if column == nil {
-		return nil
-	}
-	sorted := make([]T, len(order))
-	for to, from := range order {
-		sorted[to] = column[from]
-	}
-	return sorted
+	p.Times = placed
+	return along, hour.hour
 }
 
 // from returns the rows from the last at or before t on, or all if none is.
 func (p *part) from(t learn.Time) *part {
-	after, _ := slices.BinarySearch(p.times, t+1)
-	first, rest := max(after-1, 0), *p
-	rest.times, rest.spelling = p.times[first:], tail(p.spelling, first)
-	rest.values, rest.text = make([][]float64, len(p.columns)), make([][]string, len(p.columns))
-	for i := range p.columns {
-		rest.values[i], rest.text[i] = tail(p.values[i], first), tail(p.text[i], first)
-	}
-	return &rest
+	after, _ := slices.BinarySearch(p.Times, t+1)
+	return &part{Series: p.pick(indices(max(after-1, 0), p.Len())), file: p.file}
 }
 
-func tail[T any](column []T, first int) []T { return column[min(first, len(column)):] }
+// pick returns a copy of some rows.
+func (s *Series) pick(rows []int) Series {
+	picked := Series{Name: s.Name, Columns: s.Columns, Times: gather(s.Times, rows), spelling: gather(s.spelling, rows)}
+	for i := range s.Columns {
+		picked.Values, picked.text = append(picked.Values, gather(s.Values[i], rows)), append(picked.text, gather(s.text[i], rows))
+	}
+	return picked
+}
+
+func gather[T any](column []T, rows []int) []T {
+	if column == nil {
+		return nil
+	}
+	gathered := make([]T, len(rows))
+	for to, from := range rows {
+		gathered[to] = column[from]
+	}
+	return gathered
+}
+
+func indices(from, to int) []int {
+	all := make([]int, to-from)
+	for i := range all {
+		all[i] = from + i
+	}
+	return all
+}

@@ -8,15 +8,16 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"kindred/internal/table"
+	"kindred/internal/lists"
 	"kindred/learn"
 )
 
-// A fleet is a recording in the making.
-type fleet struct {
+// A loader makes a recording.
+type loader struct {
 	Request
 	Recording
 	asked []string // the first of the recording's columns
@@ -28,10 +29,10 @@ func Read(ctx context.Context, q Request) (*Recording, error) {
 	if len(q.Files()) == 0 {
 		return new(Recording), nil
 	}
-	f := &fleet{Request: q, asked: q.Columns()}
+	l := &loader{Request: q, asked: q.Want().Columns}
 	// A read from a silent pipe cannot be interrupted, so it is not waited for.
 	done := make(chan error, 1)
-	go func() { done <- f.readFiles(ctx) }()
+	go func() { done <- l.readFiles(ctx) }()
 	select {
 	case err := <-done:
 		if err != nil {
@@ -40,38 +41,33 @@ func Read(ctx context.Context, q Request) (*Recording, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	for _, step := range []func() error{f.checkOptions, f.checkColumns, f.setTimes, f.chooseShared, f.checkSpans, f.merge} {
+	for _, step := range []func() error{l.checkOptions, l.checkColumns, l.setTimes, l.chooseShared, l.checkZones, l.checkSpans, l.merge} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	return new(f.Recording), nil // and let go of the files
+	return new(l.Recording), nil // and let go of the files
 }
 
-func (f *fleet) note(format string, args ...any) {
+func (l *loader) note(format string, args ...any) {
 	const enough = 20 // a large fleet could have a line for each node
-	if note := fmt.Sprintf(format, args...); len(f.Notes) < enough && !slices.Contains(f.Notes, note) {
-		f.Notes = append(f.Notes, note)
+	if note := fmt.Sprintf(format, args...); len(l.Notes) < enough && !slices.Contains(l.Notes, note) {
+		l.Notes = append(l.Notes, note)
 	}
 }
 
 // readFiles reads on every core. It returns the error of the first file that has
 // one, so that the same input always gets the same complaint.
-func (f *fleet) readFiles(ctx context.Context) error {
-	paths := f.Files()
-	want := table.Want{Columns: f.asked, Others: true, OneOfSeveral: len(paths) > 1}
-	if want.OneOfSeveral || f.Require != nil {
-		want.Optional = f.asked
-	}
+func (l *loader) readFiles(ctx context.Context) error {
+	paths, want := l.Files(), l.Want()
 	errs := make([]error, len(paths))
 	tasks, running := errgroup.WithContext(ctx)
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; i < len(paths) && running.Err() == nil; i++ {
-		next := new(file)
-		next.shared, next.serves = joinOf(f.Options, paths[i])
-		f.files = append(f.files, next)
+		f := new(file)
+		l.files = append(l.files, f)
 		tasks.Go(func() error {
-			errs[i] = next.read(ctx, f.Request, paths[i], want)
+			errs[i] = f.read(ctx, l.Request, paths[i], want)
 			return errs[i]
 		})
 	}
@@ -80,10 +76,10 @@ func (f *fleet) readFiles(ctx context.Context) error {
 }
 
 // checkOptions refuses an option that fits none of the files.
-func (f *fleet) checkOptions() error {
-	unmet := f.files[0].reader.Unmet()
+func (l *loader) checkOptions() error {
+	unmet := l.files[0].Unmet()
 	for _, flag := range slices.Sorted(maps.Keys(unmet)) {
-		if !slices.ContainsFunc(f.files, func(other *file) bool { return other.reader.Unmet()[flag] == nil }) {
+		if !slices.ContainsFunc(l.files, func(f *file) bool { return f.Unmet()[flag] == nil }) {
 			return unmet[flag]
 		}
 	}
@@ -92,73 +88,76 @@ func (f *fleet) checkOptions() error {
 
 // checkColumns refuses a column that is in no file, and one that a file lacks if
 // there are no times to join the others by.
-func (f *fleet) checkColumns() error {
-	absent := slices.DeleteFunc(slices.Clone(f.asked), inAny(f.files))
-	if f.Require != nil {
-		absent = f.Require(inAny(f.files))
+func (l *loader) checkColumns() error {
+	absent := without(l.asked, inAny(l.files))
+	if l.Require != nil {
+		absent = l.Require(inAny(l.files))
 	}
 	if len(absent) > 0 {
-		return f.files[0].reader.Absent(absent...)
+		return l.files[0].Absent(absent...)
 	}
-	for _, file := range f.files {
-		if absent := slices.DeleteFunc(f.columnsIn(f.files...), file.has); len(absent) > 0 && !file.reader.HasTime() {
-			return fmt.Errorf("%w; to be joined with other files, it needs a time: see --time-column", file.reader.Absent(absent...))
+	present := l.columnsIn(l.files...)
+	for _, f := range l.files {
+		if absent := without(present, f.Has); len(absent) > 0 && !f.HasTime() {
+			return fmt.Errorf("%w; to be joined with other files, it needs a time: see --time-column", f.Absent(absent...))
 		}
 	}
-	f.files = slices.DeleteFunc(f.files, func(file *file) bool { return len(file.parts) == 0 })
+	l.files = lists.Filter(l.files, func(f *file) bool { return f.parts != nil })
 	return nil
 }
 
 // inAny returns a test for the columns that some of the files have.
 func inAny(files []*file) func(column string) bool {
 	return func(column string) bool {
-		return slices.ContainsFunc(files, func(file *file) bool { return file.has(column) })
+		return slices.ContainsFunc(files, func(f *file) bool { return f.Has(column) })
 	}
 }
 
 // columnsIn returns those of the columns asked for that some of the files have.
-func (f *fleet) columnsIn(files ...*file) []string { return keep(f.asked, inAny(files)) }
+func (l *loader) columnsIn(files ...*file) []string { return lists.Filter(l.asked, inAny(files)) }
 
-// keep returns the elements that pass a test.
-func keep[T any](all []T, passes func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !passes(v) })
+func without(columns []string, has func(string) bool) []string {
+	return lists.Filter(columns, func(column string) bool { return !has(column) })
 }
 
 // setTimes gives every row its final time, and puts each part in order.
-func (f *fleet) setTimes() error {
-	var largest float64
-	for _, file := range f.files {
-		if first := f.files[0]; file.clock != first.clock {
-			return fmt.Errorf("%s has %s, but %s has %s: make them alike, or pair rows by their order with --time-column none", first.name, first.clock, file.name, file.clock)
+func (l *loader) setTimes() error {
+	// Plain numbers count seconds, or as many thousandths as keep them from being taken for dates.
+	unit := float64(time.Second)
+	for _, f := range l.files {
+		if first := l.files[0]; f.clock != first.clock {
+			return fmt.Errorf("%s has %s, but %s has %s: make them alike, or pair rows by their order with --time-column none", first.Name(), first.clock, f.Name(), f.clock)
 		}
-		f.Clock = file.clock
-		for _, p := range file.parts {
+		l.Clock = f.clock
+		for _, p := range f.parts {
 			for _, count := range p.counts {
-				largest = max(largest, math.Abs(count))
+				for learn.Time(min(math.Abs(count)*unit, float64(learn.Latest))).Dated() {
+					unit /= 1000
+				}
 			}
 		}
 	}
-	unit, numbered := countUnit(largest), make(map[string]learn.Time)
-	for _, file := range f.files {
-		file.first, file.last = learn.Latest, learn.Earliest
-		for _, p := range file.parts {
-			if f.Home != "" && !file.namesNodes() && f.Options.NodeName == "" {
-				p.node = f.Home
-			}
+	numbered := make(map[string]learn.Time) // each node's last untimed row
+	for _, f := range l.files {
+		f.first, f.last = learn.Latest, learn.Earliest
+		for _, p := range f.parts {
 			for i, count := range p.counts {
-				p.times[i] = countTime(count, unit)
+				p.Times[i] = learn.Time(math.Round(count * unit))
 			}
-			if f.Clock == Untimed {
-				p.number(numbered[p.node])
-				numbered[p.node] = p.times[len(p.times)-1]
+			if l.Clock == Untimed {
+				for i := range p.Times {
+					p.Times[i] = numbered[p.Name].Add(time.Duration(i+1) * time.Second)
+				}
+				numbered[p.Name] = p.Times[p.Len()-1]
 			}
-			if hour := p.finish(); hour != 0 {
-				f.note("The hour from %s comes twice, and its rows keep their order. Add --zone to give them their true times.", hour.UTC().Format("2006-01-02 15:04"))
+			hour, shared := p.finish()
+			if hour != 0 {
+				l.note("The hour from %s comes twice, and its rows keep their order. Add --zone to give them their true times.", hour.UTC().Format("2006-01-02 15:04"))
 			}
-			if f.Clock == Dated && !file.namesNodes() && p.crowded() {
-				f.note("Many rows of %s share a stamp, and all are taken for one sensor's. If they are of several, add --node-column or --where.", file.name)
+			if l.Clock == Dated && !f.HasNode() && 3*shared >= p.Len() {
+				l.note("Many rows of %s share a stamp, and all are taken for one sensor's. If they are of several, add --node-column or --where.", f.Name())
 			}
-			file.first, file.last = min(file.first, p.times[0]), max(file.last, p.times[len(p.times)-1])
+			f.first, f.last = min(f.first, p.Times[0]), max(f.last, p.Times[p.Len()-1])
 		}
 	}
 	return nil

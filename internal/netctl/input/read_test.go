@@ -27,16 +27,32 @@ func check(t *testing.T, command, want string) {
 	}
 }
 
-func TestMixedDevicesAreNoted(t *testing.T) {
-	within(t, map[string]string{"two.csv": "time,device,x,y|2025-01-01,a,1,2|2025-01-01,b,3,2|2025-01-02,a,2,4|2025-01-02,b,6,4"})
-	for command, want := range map[string]bool{"two.csv": true, "two.csv --node-column device": false, "two.csv --where device=a": false} {
-		rec, err := read(t, command)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := strings.Contains(fmt.Sprint(rec.Notes), "share a stamp"); got != want {
-			t.Errorf("%s: the notes are %q", command, rec.Notes)
-		}
+func TestSeveralDevicesAreNeverTakenForOne(t *testing.T) {
+	within(t, map[string]string{
+		"turns.csv":   "time,device,x,y|1,a,1,2|2,b,3,2|3,a,2,4",
+		"blocks.csv":  "time,Station ID,x,y|2,7,1,2|3,7,3,2|1,8,2,4",
+		"untimed.csv": "device,x,y|a,1,2|b,3,2",
+		"unknown.csv": "time,Gerät,x,y|1,a,1,2|1,b,3,2|2,a,2,4|2,b,6,4",
+		"ids.jsonl":   `{"time":1,"id":5,"x":1,"y":1}|{"time":1,"id":6,"x":1}|{"time":2,"id":5,"x":1}|{"time":2,"id":6,"x":1}`,
+		"moved.csv":   "time,site,x,y|1,lab,1,2|2,,3,2|3,roof,2,",
+		"coarse.csv":  "time,state,x,y|2025-01-01,on,1,2|2025-01-01,on,3,2|2025-01-02,on,2,4|2025-01-02,off,6,4",
+	})
+	for command, want := range map[string]string{
+		"turns.csv":                      `error: line 3, column "device": the table has readings for both "a" and "b": make each a node with --node-column device`,
+		"turns.csv --node-name n":        "error: --node-column device",
+		"turns.csv --node-column device": "a 1 y=2 x=1|a 3 y=4 x=2|b 2 y=2 x=3",
+		"turns.csv --where device=b":     "turns 2 y=2 x=3 device=b",
+		"turns.csv --node-column none":   "turns 1 y=2 x=1 device=a|turns 2 y=2 x=3 device=b|turns 3 y=4 x=2 device=a",
+		"blocks.csv":                     "error: --node-column 'Station ID'",
+		"untimed.csv":                    "error: --node-column device",
+		"unknown.csv":                    "error: --node-column Gerät",
+		"ids.jsonl":                      "error: --node-column id",
+		"moved.csv":                      "moved 1 y=2 x=1 site=lab|moved 2 y=2 x=3|moved 3 x=2 site=roof",
+	} {
+		check(t, command, want)
+	}
+	if rec, err := read(t, "coarse.csv"); err != nil || !strings.Contains(fmt.Sprint(rec.Notes), "share a stamp") {
+		t.Errorf("rows that nothing tells apart gave %+v and %v", rec, err)
 	}
 }
 

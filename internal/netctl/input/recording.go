@@ -1,8 +1,10 @@
 package input
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -27,13 +29,35 @@ func (c Clock) String() string {
 
 // A Recording is the readings of a fleet.
 type Recording struct {
-	// Columns are those asked for, in the order of [Request.Columns], and then the
+	// Columns are those asked for, in the order of [Request.Want], and then the
 	// others as the files have them. The node and time columns are not among them.
 	Columns []string
 	Nodes   []*Series // in name order
 	Clock   Clock
 	// Notes are sentences for the user, on how the files were understood.
 	Notes []string
+}
+
+// InOrder yields every reading in order of time, as its node and its index there.
+func (r *Recording) InOrder() iter.Seq2[*Series, int] {
+	type entry struct {
+		time      learn.Time
+		node, row int32
+	}
+	var entries []entry
+	for node, s := range r.Nodes {
+		for row, t := range s.Times {
+			entries = append(entries, entry{t, int32(node), int32(row)})
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.node, b.node)) })
+	return func(yield func(*Series, int) bool) {
+		for _, e := range entries {
+			if !yield(r.Nodes[e.node], int(e.row)) {
+				return
+			}
+		}
+	}
 }
 
 // A Series is one node's readings.

@@ -4,7 +4,9 @@ package input
 import (
 	"io"
 	"slices"
+	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/table"
 )
 
@@ -22,12 +24,10 @@ type Request struct {
 	// Require, if not nil, lets the files lack some of those columns. It returns
 	// the ones that it misses all the same.
 	Require func(has func(column string) bool) (absent []string)
-	// Home, if not empty, is the node of files that name none, in place of their
-	// own names. It says that the nodes are running, and have other readings too.
-	Home string
-	// Check, if not nil, returns a function that can refuse each row of a table.
-	// It is called from any goroutine.
-	Check func(*table.Reader) func(*table.Row) error
+	// Home and Members are as in [table.Want]. Home also says that the nodes are
+	// running, and have other readings too.
+	Home    string
+	Members []string
 
 	TimeText bool // keep the spelling of times, for [Series.TimeText]
 	Text     bool // keep the text in other columns, for [Series.Cell]
@@ -35,15 +35,13 @@ type Request struct {
 	Progress func(rows int64)
 }
 
-// Columns returns the targets and then the features, each once.
-func (q Request) Columns() []string {
-	var columns []string
-	for _, name := range slices.Concat(q.Targets, q.Features) {
-		if !slices.Contains(columns, name) {
-			columns = append(columns, name)
-		}
+// Want returns what to ask of each table: the targets and then the features, each once.
+func (q Request) Want() table.Want {
+	want := table.Want{Columns: lists.Distinct(slices.Concat(q.Targets, q.Features)), Others: true, OneOfSeveral: len(q.Files()) > 1, Home: q.Home, Members: q.Members}
+	if want.OneOfSeveral || q.Require != nil {
+		want.Optional = want.Columns
 	}
-	return columns
+	return want
 }
 
 // Files returns the paths, and those further ones that --join names.
@@ -57,8 +55,27 @@ func (q Request) Files() []string {
 	return paths
 }
 
-func (q Request) report(rows int64) {
-	if q.Progress != nil {
-		q.Progress(rows)
+// joins returns whether --join names a file, and for which nodes.
+func (q Request) joins(path string) (joined bool, nodes []string) {
+	for _, value := range q.Options.Join {
+		if file, names := splitJoin(value); table.NamesFile(file, path) {
+			if names == nil {
+				return true, nil
+			}
+			joined, nodes = true, append(nodes, names...)
+		}
 	}
+	return joined, nodes
+}
+
+// splitJoin parses FILE or FILE=A,B.
+func splitJoin(value string) (path string, nodes []string) {
+	at := strings.LastIndexByte(value, '=')
+	if at < 0 || strings.Contains(value[at:], "/") {
+		return value, nil
+	}
+	for name := range strings.SplitSeq(value[at+1:], ",") {
+		nodes = append(nodes, strings.TrimSpace(name))
+	}
+	return value[:at], nodes
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/table"
 )
 
@@ -15,78 +15,75 @@ import (
 //
 // The nodes' files are those that name nodes, and those with the first feature.
 // Any other is shared if it has only targets, or a column that none of them has.
-func (f *fleet) chooseShared() error {
-	open := keep(f.files, func(file *file) bool { return !file.shared })
-	features := keep(f.Features, func(name string) bool { return !slices.Contains(f.Targets, name) && inAny(open)(name) })
-	own := keep(open, func(file *file) bool { return file.namesNodes() || len(features) == 0 || file.has(features[0]) })
+func (l *loader) chooseShared() error {
+	open := lists.Filter(l.files, func(f *file) bool { return !f.shared })
+	features := lists.Filter(l.Features, func(name string) bool { return !slices.Contains(l.Targets, name) && inAny(open)(name) })
+	own := lists.Filter(open, func(f *file) bool { return f.HasNode() || len(features) == 0 || f.Has(features[0]) })
 	// Beside a table of nodes, a file that only adds columns to it is no node.
-	if named := keep(own, (*file).namesNodes); slices.ContainsFunc(features, inAny(named)) {
-		own = keep(own, func(file *file) bool {
-			return slices.ContainsFunc(f.columnsIn(file), inAny(named)) || file.namesNodes()
-		})
+	if named := inAny(lists.Filter(own, (*file).HasNode)); slices.ContainsFunc(features, named) {
+		own = lists.Filter(own, func(f *file) bool { return f.HasNode() || slices.ContainsFunc(l.columnsIn(f), named) })
 	}
-	for _, file := range open {
-		adds := len(slices.DeleteFunc(f.columnsIn(file), inAny(own))) > 0
-		file.shared = !slices.Contains(own, file) && (adds || !slices.ContainsFunc(features, file.has))
-		if unmet := file.reader.Unmet(); !file.shared && !file.namesNodes() {
-			if err := cmp.Or(unmet[table.NodeColumnFlag], unmet[table.NodeNameFlag]); err != nil {
-				return fmt.Errorf("%w; if it is a reference or weather file for all nodes, give it with --join", err)
-			}
+	for _, f := range open {
+		adds := len(without(l.columnsIn(f), inAny(own))) > 0
+		f.shared = !slices.Contains(own, f) && (adds || !slices.ContainsFunc(features, f.Has))
+		if err := cmp.Or(f.Unmet()[table.NodeColumnFlag], f.Unmet()[table.NodeNameFlag]); err != nil && !f.shared && !f.HasNode() {
+			return fmt.Errorf("%w; if it is a reference or weather file for all nodes, give it with --join", err)
 		}
 	}
 	// One day's export may lack a column by mistake, where the others have it.
-	own = keep(own, func(file *file) bool { return len(features) > 0 && file.has(features[0]) })
-	usual := f.columnsIn(own...)
-	for _, file := range own {
-		if absent := slices.DeleteFunc(slices.Clone(usual), file.has); len(absent) > 0 {
-			f.note("%s has no column %s, which other files like it have.", file.name, table.QuoteAll(absent))
-		}
-	}
-	return f.checkZones()
-}
-
-// checkZones refuses to join times that name their zone to times that do not,
-// which would pair readings that are hours apart without a sign.
-func (f *fleet) checkZones() error {
-	zoneless := slices.IndexFunc(f.files, func(file *file) bool { return file.zoneless })
-	if zoneless < 0 {
-		return nil
-	}
-	for _, file := range f.files {
-		if other := f.files[zoneless]; !file.zoneless && !slices.Equal(f.columnsIn(file), f.columnsIn(other)) {
-			return fmt.Errorf("the times in %s have a zone, and those in %s have none: give theirs with --zone, as in --zone Europe/Paris, --zone -05:00 or --zone UTC", file.name, other.name)
+	own = lists.Filter(own, func(f *file) bool { return len(features) > 0 && f.Has(features[0]) })
+	usual := l.columnsIn(own...)
+	for _, f := range own {
+		if absent := without(usual, f.Has); len(absent) > 0 {
+			l.note("%s has no column %s, which other files like it have.", f.Name(), table.QuoteAll(absent))
 		}
 	}
 	return nil
 }
 
+// checkZones refuses to join times that name their zone to times that do not,
+// which would pair readings that are hours apart without a sign.
+func (l *loader) checkZones() error {
+	zoneless := lists.Filter(l.files, func(f *file) bool { return f.zoneless })
+	for _, f := range l.files {
+		if len(zoneless) > 0 && !f.zoneless && !slices.Equal(l.columnsIn(f), l.columnsIn(zoneless[0])) {
+			return fmt.Errorf("the times in %s have a zone, and those in %s have none: give theirs with --zone, as in --zone Europe/Paris, --zone -05:00 or --zone UTC", f.Name(), zoneless[0].Name())
+		}
+	}
+	return nil
+}
+
+// namedByFile reports whether nothing but the name of a file says whose its rows are.
+func (l *loader) namedByFile(f *file) bool {
+	return !f.HasNode() && l.Home == "" && l.Options.NodeName == ""
+}
+
 // checkSpans refuses to make nodes of files that follow each other in time, since
 // they are as likely to be one node's days.
-func (f *fleet) checkSpans() error {
-	if f.Clock == Untimed || f.Home != "" || f.Options.NodeName != "" {
+func (l *loader) checkSpans() error {
+	if l.Clock == Untimed || len(lists.Filter(l.files, l.namedByFile)) < len(l.files) {
 		return nil
 	}
 	// Files with one name, in several folders, are one node already.
-	type span struct{ first, last *file }
-	byNode := make(map[string]*span)
-	var spans []*span
-	for _, file := range slices.SortedStableFunc(slices.Values(f.files), func(a, b *file) int { return cmp.Compare(a.first, b.first) }) {
-		switch s := byNode[file.parts[0].node]; {
-		case file.namesNodes():
-			return nil
-		case file.shared:
-		case s == nil:
-			s = &span{file, file}
-			byNode[file.parts[0].node], spans = s, append(spans, s)
-		case file.last > s.last.last:
-			s.last = file
+	var firsts []*file
+	lasts := make(map[string]*file)
+	own := lists.Filter(l.files, func(f *file) bool { return !f.shared })
+	slices.SortStableFunc(own, func(a, b *file) int { return cmp.Compare(a.first, b.first) })
+	for _, f := range own {
+		if node := f.parts[0].Name; lasts[node] == nil {
+			firsts, lasts[node] = append(firsts, f), f
+		} else if f.last > lasts[node].last {
+			lasts[node] = f
 		}
 	}
-	for i, s := range spans[min(1, len(spans)):] {
-		latest := slices.MaxFunc(spans[:i+1], func(a, b *span) int { return cmp.Compare(a.last.last, b.last.last) }).last
-		if s.first.first > latest.first && (s.first.first >= latest.last || f.continues(latest.parts[0], s.first.parts[0])) {
-			return fmt.Errorf("%s goes on where %s ends, so they may be one node's files: if so, give --node-name NAME, or a --node-column or a pattern such as --node-name %s that finds its name; if each file is a node, give --node-name '{node}'",
-				s.first.name, latest.name, table.ShellWord("*_{node}"))
+	var latest *file // of the nodes so far
+	for _, f := range firsts {
+		if latest != nil && f.first > latest.first && (f.first >= latest.last || l.continues(latest.parts[0], f.parts[0])) {
+			return fmt.Errorf("%s goes on where %s ends, so they may be one node's files: if so, give --node-name NAME, or a --node-column or a pattern such as --node-name '*_{node}' that finds its name; if each file is a node, give --node-name '{node}'",
+				f.Name(), latest.Name())
+		}
+		if last := lasts[f.parts[0].Name]; latest == nil || last.last > latest.last {
+			latest = last
 		}
 	}
 	return nil
@@ -94,38 +91,13 @@ func (f *fleet) checkSpans() error {
 
 // continues reports whether b begins with the rows with which a ends, as one
 // export does that overlaps another.
-func (f *fleet) continues(a, b *part) bool {
-	start, found := slices.BinarySearch(a.times, b.times[0])
-	rows := min(len(a.times)-start, len(b.times))
-	same := func(x, y float64) bool { return x == y || math.IsNaN(x) && math.IsNaN(y) }
-	for i := range f.asked {
-		x, y := tail(a.values[i], start), b.values[i]
-		found = found && slices.EqualFunc(x[:min(rows, len(x))], y[:min(rows, len(y))], same)
-	}
-	return found && slices.Equal(a.times[start:][:rows], b.times[:rows])
-}
-
-// joinOf returns whether --join names a file, and for which nodes.
-func joinOf(options table.Options, path string) (joined bool, nodes []string) {
-	for _, value := range options.Join {
-		if file, names := splitJoin(value); table.NamesFile(file, path) {
-			if names == nil {
-				return true, nil
-			}
-			joined, nodes = true, append(nodes, names...)
+func (l *loader) continues(a, b *part) bool {
+	start, same := slices.BinarySearch(a.Times, b.Times[0])
+	for i := 0; same && i < min(a.Len()-start, b.Len()); i++ {
+		for column := range l.asked {
+			x, y := a.Value(column, start+i), b.Value(column, i)
+			same = same && a.Times[start+i] == b.Times[i] && (x == y || math.IsNaN(x) && math.IsNaN(y))
 		}
 	}
-	return joined, nodes
-}
-
-// splitJoin parses FILE or FILE=A,B.
-func splitJoin(value string) (path string, nodes []string) {
-	at := strings.LastIndexByte(value, '=')
-	if at < 0 || strings.Contains(value[at:], "/") {
-		return value, nil
-	}
-	for name := range strings.SplitSeq(value[at+1:], ",") {
-		nodes = append(nodes, strings.TrimSpace(name))
-	}
-	return value[:at], nodes
+	return same
 }

@@ -11,6 +11,7 @@ import (
 	"kindred/client"
 	"kindred/intake"
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/report"
 	"kindred/internal/netctl/route"
@@ -53,38 +54,20 @@ func (t Table) Predict(ctx context.Context, node *client.Node, w io.Writer) erro
 	if err != nil {
 		return err
 	}
-	emit := CSV(w, len(directory.Home.Self.GetModels()) > 1)
+	write := csvLines(w, len(directory.Home.Self.GetModels()) > 1)
 	if t.JSON {
-		emit = JSONLines(w)
+		write = JSONLines(w)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	questions, ended := make(chan question, batchRows), make(chan error, 1)
-	go func() {
-		defer close(questions)
-		ended <- t.read(ctx, directory, want, questions)
-	}()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case first, ok := <-questions:
-			if !ok {
-				return <-ended
-			}
-			batch := []question{first}
-			for range len(questions) {
-				batch = append(batch, <-questions)
-			}
-			predictions, err := t.answer(ctx, want.Columns, batch)
-			if err != nil {
-				return err
-			}
-			if err := emit(predictions); err != nil {
-				return err
-			}
+	read := func(ctx context.Context, emit func([]question) error) error {
+		return t.read(ctx, directory, want, emit)
+	}
+	return input.Pipe(ctx, read, func(batch []question) error {
+		predictions, err := t.answer(ctx, want.Columns, batch)
+		if err != nil || len(batch) == 0 {
+			return err
 		}
-	}
+		return write(predictions)
+	})
 }
 
 // want returns the columns that a node's models read. Their targets are optional.
@@ -93,48 +76,48 @@ func (t Table) want(self *controlv1.StatusResponse) (want table.Want, err error)
 	if err != nil {
 		return want, cli.Misuse(err)
 	}
-	want.IgnoreTime = true
+	want.IgnoreTime, want.Home = true, self.GetNode()
 	for _, m := range models {
 		if i := slices.IndexFunc(m.GetFeatures(), lagged.MatchString); i >= 0 {
 			return want, fmt.Errorf("the feature %s looks back at the node's own rows, not at this table's: use netctl inject with netctl watch, or netctl replay", m.GetFeatures()[i])
 		}
-		want.Optional = append(want.Optional, m.GetTarget())
-		for _, name := range m.GetColumns() {
-			if !slices.Contains(want.Columns, name) {
-				want.Columns = append(want.Columns, name)
-			}
-		}
+		want.Columns, want.Optional = lists.Distinct(append(want.Columns, m.GetColumns()...)), append(want.Optional, m.GetTarget())
 	}
 	return want, nil
 }
 
-func (t Table) read(ctx context.Context, directory *route.Directory, want table.Want, questions chan<- question) error {
+// read emits the rows in batches, which may be empty.
+func (t Table) read(ctx context.Context, directory *route.Directory, want table.Want, emit func([]question) error) error {
 	r, err := input.Open(t.Path, t.Stdin, want, t.Options)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	for {
+	var batch []question
+	flush := func() {
+		_ = emit(batch) // it fails only once ctx has ended
+		batch = nil
+	}
+	defer flush()
+	for r.Waiting = flush; ctx.Err() == nil; {
 		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
-		node, err := directory.Route(ctx, r, row, t.Only)
+		node, err := directory.Pick(ctx, row.Node, t.Only)
 		if err != nil {
-			return err
+			return &table.Error{File: r.Name(), Line: row.Line, Err: err}
 		}
-		if node == nil {
-			continue
+		if node != nil {
+			batch = append(batch, question{node, slices.Clone(row.Values), row.Line})
 		}
-		select {
-		case questions <- question{node, slices.Clone(row.Values), row.Line}:
-		case <-ctx.Done():
-			return ctx.Err()
+		if len(batch) == batchRows {
+			flush()
 		}
 	}
+	return ctx.Err()
 }
 
 // answer makes one call to each node of a batch.

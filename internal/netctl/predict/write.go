@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
-	"math"
 	"strconv"
 
+	"kindred/intake"
 	"kindred/internal/netctl/report"
 	"kindred/internal/table"
 )
@@ -25,9 +25,9 @@ func JSONLines(w io.Writer) func([]report.Prediction) error {
 	}
 }
 
-// CSV returns a function that writes predictions to w, the first under a header.
+// csvLines returns a function that writes predictions to w, the first under a header.
 // If they are of several models, a last column names each one's target.
-func CSV(w io.Writer, several bool) func([]report.Prediction) error {
+func csvLines(w io.Writer, several bool) func([]report.Prediction) error {
 	out, begun := table.NewWriter(w), false
 	return func(predictions []report.Prediction) error {
 		if !begun {
@@ -40,7 +40,7 @@ func CSV(w io.Writer, several bool) func([]report.Prediction) error {
 		}
 		for _, p := range predictions {
 			out.Text(strconv.Itoa(p.Line), p.Node)
-			out.Number(orNaN(p.Reading), orNaN(p.Prediction), orNaN(p.Low), orNaN(p.High))
+			out.Number(intake.OrNaN(p.Reading), intake.OrNaN(p.Prediction), intake.OrNaN(p.Low), intake.OrNaN(p.High))
 			if out.Text(p.Note()); several {
 				out.Text(p.Target)
 			}
@@ -48,11 +48,4 @@ func CSV(w io.Writer, several bool) func([]report.Prediction) error {
 		}
 		return out.Flush()
 	}
-}
-
-func orNaN(v *float64) float64 {
-	if v == nil {
-		return math.NaN()
-	}
-	return *v
 }

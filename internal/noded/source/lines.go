@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.bug.st/serial"
+	"golang.org/x/text/encoding"
 
 	"kindred/internal/noded/trouble"
 	"kindred/internal/table"
@@ -35,7 +36,7 @@ func (r *runner) readSerial(ctx context.Context, s *sensor) {
 }
 
 func (r *runner) readStdin(ctx context.Context, s *sensor) {
-	err := r.readLines(ctx, s, table.Decode(r.Stdin), time.Time{})
+	err := r.readLines(ctx, s, table.Decode(r.Stdin, encoding.Nop), time.Time{})
 	if errors.Is(err, io.EOF) {
 		err = errors.New("it has ended")
 	}

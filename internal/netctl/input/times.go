@@ -2,7 +2,6 @@ package input
 
 import (
 	"fmt"
-	"math"
 	"time"
 	_ "time/tzdata" // a container may have no zones
 
@@ -41,20 +40,20 @@ func zoneOf(path string, options table.Options) (*time.Location, error) {
 
 // A localClock turns the dates of one sensor's rows into instants.
 type localClock struct {
-	zone *time.Location // nil if dates are taken as they read
 	last learn.Time
 	step time.Duration // between the last two rows; negative if the newest comes first
 }
 
 // instant returns the time of the next row. A time in the hour that repeats has
-// two, of which it takes the one that continues the rows before.
-func (c *localClock) instant(row *table.Row) learn.Time {
+// two, of which it takes the one that continues the rows before. With no zone, dates
+// are taken as they read.
+func (c *localClock) instant(row *table.Row, zone *time.Location) learn.Time {
 	wall := time.Unix(row.Time.Whole, int64(row.Time.Nanos))
-	if !row.Local || c.zone == nil {
+	if !row.Local || zone == nil {
 		return learn.TimeOf(wall)
 	}
 	offset := func(t time.Time) time.Duration {
-		_, seconds := t.In(c.zone).Zone()
+		_, seconds := t.In(zone).Zone()
 		return time.Duration(seconds) * time.Second
 	}
 	// No zone is a day from UTC, or changes twice in two days.
@@ -102,31 +101,15 @@ func (h *repeatedHour) place(t learn.Time) learn.Time {
 	return start.Add(time.Hour - time.Millisecond + t.Sub(start)/(time.Hour/time.Millisecond))
 }
 
-// countUnit returns how many of a table's plain numbers make a second: one, or
-// as many thousands as keep the largest from being taken for a date.
-func countUnit(largest float64) float64 {
-	unit := 1.0
-	for countTime(math.Abs(largest), unit).Dated() {
-		unit *= 1000
-	}
-	return unit
-}
-
-func countTime(count, unit float64) learn.Time {
-	return learn.Time(math.Round(min(count/unit*float64(time.Second), float64(learn.Latest))))
-}
-
-func count(t table.Time) float64 { return float64(t.Whole) + float64(t.Nanos)/1e9 }
-
 // A track is the rows that a table has of one node or, if it is long, of one of
 // that node's quantities.
 type track struct{ node, quantity string }
 
+func trackOf(row *table.Row) track { return track{row.Node, row.Quantity} }
+
 // A Timer gives times to a table's rows as they come, where [Read] would sort them.
 type Timer struct {
-	reader *table.Reader
 	zone   *time.Location
-	unit   float64
 	tracks map[track]*trackTimer
 }
 
@@ -139,28 +122,22 @@ type trackTimer struct {
 // NewTimer returns a timer for the rows of r.
 func NewTimer(r *table.Reader, options table.Options) (*Timer, error) {
 	zone, err := zoneOf(r.Name(), options)
-	return &Timer{reader: r, zone: zone, tracks: make(map[track]*trackTimer)}, err
+	return &Timer{zone: zone, tracks: make(map[track]*trackTimer)}, err
 }
 
-// Time returns the time of the next row.
+// Time returns the time of the next row. Rows with no date are a second apart.
 func (t *Timer) Time(row *table.Row) learn.Time {
-	key := track{row.Node, row.Quantity}
-	tt, begun := t.tracks[key]
+	tt, begun := t.tracks[trackOf(row)]
 	if !begun {
-		tt = &trackTimer{clock: localClock{zone: t.zone}}
-		t.tracks[key] = tt
+		tt = new(trackTimer)
+		t.tracks[trackOf(row)] = tt
 	}
-	var stamp learn.Time
-	switch ClockOf(t.reader, row) {
-	case Untimed:
-		stamp = tt.stamp.Add(time.Second)
-	case Numbered:
-		t.unit = max(t.unit, countUnit(count(row.Time)))
-		stamp = countTime(count(row.Time), t.unit)
-	case Dated:
-		if stamp = tt.clock.instant(row); row.Local && t.zone == nil {
-			stamp = tt.hour.place(stamp)
-		}
+	stamp := tt.stamp.Add(time.Second)
+	if row.Time.Date {
+		stamp = tt.clock.instant(row, t.zone)
+	}
+	if row.Local && t.zone == nil {
+		stamp = tt.hour.place(stamp)
 	}
 	if tt.last++; !begun || stamp != tt.stamp {
 		tt.stamp, tt.last = stamp, stamp

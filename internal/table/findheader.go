@@ -26,15 +26,6 @@ type records interface {
 	line() int
 }
 
-// A finder looks for where a table begins.
-type finder struct {
-	want   Want
-	named  []string // the columns that options name
-	times  []string // those of them that hold the time
-	rename renaming
-	stream bool
-}
-
 // A candidate is a line read as a header with one of the separators.
 type candidate struct {
 	cells     header // as they are in the file
@@ -49,14 +40,14 @@ type candidate struct {
 	confirmed bool // a row of data fits it
 }
 
-// find reads up to the first JSON object, or to the header. That is the first
+// findHeader reads up to the first JSON object, or to the header. That is the first
 // line with all the required columns or, failing that, the likeliest.
-func (f finder) find(lines *Lines) (records, error) {
+func (r *Reader) findHeader(lines *Lines) (records, error) {
 	var seen []string
 	var candidates []*candidate
 	begin := func(c *candidate) (records, error) {
 		lines.unread(seen[c.index+1:])
-		return newCSVRecords(lines, c, f.rename.apply(c.cells)), nil
+		return newCSVRecords(lines, c, r.rename.apply(c.cells)), nil
 	}
 	for len(seen) < maxPreamble {
 		text, err := lines.Next()
@@ -74,16 +65,16 @@ func (f finder) find(lines *Lines) (records, error) {
 		case trimmed == "[", trimmed == "{", strings.HasPrefix(trimmed, "[{"):
 			return nil, errors.New("this is a JSON array or document: give one object a line, as jq -c '.[]' writes")
 		case trimmed[0] == '{':
-			return newJSONRecords(lines, trimmed, f)
+			return newJSONRecords(lines, trimmed, r)
 		}
 		splits := splitEveryWay(text)
 		if above := confirm(candidates, splits); above != nil {
-			if above.complete || f.stream { // a stream might never reach maxPreamble
+			if above.complete || r.source.Stream { // a stream might never reach maxPreamble
 				return begin(above)
 			}
 			continue
 		}
-		c := f.candidate(text, splits)
+		c := r.candidate(text, splits)
 		c.index = len(seen) - 1
 		// Prose can hold the names too, so such a line must wait for its rows.
 		if c.complete && !c.comment && c.separator != ' ' {
@@ -92,11 +83,11 @@ func (f finder) find(lines *Lines) (records, error) {
 		candidates = append(candidates, c)
 	}
 	if len(candidates) == 0 {
-		return nil, fmt.Errorf("it is empty: it needs a header with %s", QuoteAll(f.want.required()))
+		return nil, fmt.Errorf("it is empty: it needs a header with %s", QuoteAll(r.want.required()))
 	}
 	best := slices.MaxFunc(candidates, (*candidate).compare)
 	if best.found == 0 && !best.plausible && best.cells.isData() {
-		return nil, fmt.Errorf("it has no header: add a first line that names the columns, with %s among them", QuoteAll(f.want.required()))
+		return nil, fmt.Errorf("it has no header: add a first line that names the columns, with %s among them", QuoteAll(r.want.required()))
 	}
 	return begin(best)
 }
@@ -104,7 +95,7 @@ func (f finder) find(lines *Lines) (records, error) {
 func splitEveryWay(line string) map[rune][]string {
 	splits := make(map[rune][]string)
 	for _, separator := range separators {
-		if cells, err := newCSVReader(strings.NewReader(line), separator).Read(); err == nil {
+		if cells, err := SplitLine(line, separator); err == nil {
 			splits[separator] = cells
 		}
 	}
@@ -143,8 +134,8 @@ func one(b bool) int {
 }
 
 // candidate returns the best reading of a line as a header.
-func (f finder) candidate(line string, splits map[rune][]string) *candidate {
-	best := f.judge(header{tidy(line)}, ',')
+func (r *Reader) candidate(line string, splits map[rune][]string) *candidate {
+	best := r.judge(header{tidy(line)}, ',')
 	for _, separator := range separators {
 		cells := newHeader(splits[separator])
 		if separator == ' ' && len(cells) > 1 && cells[0] == "#" {
@@ -153,7 +144,7 @@ func (f finder) candidate(line string, splits map[rune][]string) *candidate {
 		if len(cells) == 0 || (separator == ' ' && len(best.cells) > 1 && best.plausible) {
 			continue
 		}
-		if c := f.judge(cells, separator); c.compare(best) > 0 {
+		if c := r.judge(cells, separator); c.compare(best) > 0 {
 			best = c
 		}
 	}
@@ -161,16 +152,16 @@ func (f finder) candidate(line string, splits map[rune][]string) *candidate {
 	return best
 }
 
-func (f finder) judge(cells header, separator rune) *candidate {
+func (r *Reader) judge(cells header, separator rune) *candidate {
 	c := &candidate{cells: cells, separator: separator}
 	if slices.ContainsFunc(cells, dateOrClock.MatchString) {
 		return c // a row of a long table has a wanted name too
 	}
-	h := f.rename.apply(cells)
-	absent := h.lacks(f.want.Columns)
-	c.found = len(f.want.Columns) - len(absent)
-	c.complete = !slices.ContainsFunc(f.want.required(), func(name string) bool { return slices.Contains(absent, name) })
-	c.timed = usualTime(h, nil) != nil || (len(f.times) > 0 && len(h.lacks(f.times)) == 0)
+	h := r.rename.apply(cells)
+	absent := h.lacks(r.want.Columns)
+	c.found = len(r.want.Columns) - len(absent)
+	c.complete = !slices.ContainsFunc(r.want.required(), func(name string) bool { return slices.Contains(absent, name) })
+	c.timed = h.timeAmong(usualTimeColumns, nil) != nil || (len(r.options.TimeColumns) > 0 && len(h.lacks(r.options.TimeColumns)) == 0)
 	c.plausible = c.complete || (c.timed && len(h) > 2) || (cmp.Or(c.timed, c.found > 0, h.firstOf(valueNames, nil) >= 0) && !cells.isData())
 	return c
 }
