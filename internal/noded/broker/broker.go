@@ -20,16 +20,16 @@ import (
 )
 
 const (
-	// patience is how long a broker may take to answer: several of the worst
+	// replyTimeout is how long a broker may take to answer: several of the worst
 	// round trips of a Pi's Wi-Fi.
-	patience = 10 * time.Second
-	// farewell is how long a node that stops waits for the broker.
-	farewell = 500 * time.Millisecond
+	replyTimeout = 10 * time.Second
+	// disconnectTimeout is how long a node that stops waits for the broker.
+	disconnectTimeout = 500 * time.Millisecond
 	// version311 is the protocol level of MQTT 3.1.1.
 	version311 = 4
-	// eagerRetry is the longest pause of a persistent client. A broker that has
+	// persistentRetry is the longest pause of a persistent client. A broker that has
 	// forgotten the session discards all that is published during it.
-	eagerRetry = time.Second
+	persistentRetry = time.Second
 
 	// A broker gives no reason when it ends a connection for another with the same
 	// id. The sign is that it accepts the client and soon hangs up, several times in
@@ -56,7 +56,7 @@ type Client struct {
 	Session func(ctx context.Context, conn Conn) error
 }
 
-// A keeper is a client at work.
+// A keeper reconnects a client.
 type keeper struct {
 	Config
 	Client
@@ -73,7 +73,7 @@ func (c Config) Keep(ctx context.Context, board *trouble.Board, client Client) {
 		Remedy:  "check that the broker runs, and the mqtt section of the config file; the node keeps trying",
 	}
 	if client.Persistent {
-		topic.MaxPause = eagerRetry
+		topic.MaxPause = persistentRetry
 	}
 	k := &keeper{Config: c, Client: client, spot: board.Add(topic)}
 	k.spot.Retry(ctx, func() error { return k.attempt(ctx) })
@@ -119,7 +119,7 @@ func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err 
 		options.SetWill(k.WillTopic, k.Will, 1, retains)
 	}
 	conn := Conn{client: mqtt.NewClient(options), Retains: retains}
-	defer conn.client.Disconnect(uint(farewell.Milliseconds()))
+	defer conn.client.Disconnect(uint(disconnectTimeout.Milliseconds()))
 	token := conn.client.Connect()
 	if err := await(ctx, token); err != nil {
 		return false, err
@@ -136,12 +136,12 @@ func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err 
 		// If the connection was lost, the library says so only after failing what was under way.
 		select {
 		case <-ctx.Done():
-		case <-time.After(farewell):
+		case <-time.After(disconnectTimeout):
 		}
 	}
 	if k.Will != "" {
-		// A broker discards the will of a client that says goodbye.
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+		// A broker discards the will of a client that disconnects in good order.
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), disconnectTimeout)
 		defer cancel()
 		_ = conn.Retain(last, k.WillTopic, []byte(k.Will))
 	}
@@ -172,5 +172,5 @@ func (c Config) options(ctx context.Context, client Client, find finder) (*mqtt.
 		SetClientID(fmt.Sprintf("kindred%016x", id.Sum64())). // the 23 letters and digits that any broker must take
 		SetCleanSession(!client.Persistent).SetAutoAckDisabled(true).
 		SetUsername(c.Username).SetPassword(password).SetTLSConfig(tls).SetCustomOpenConnectionFn(dial).
-		SetAutoReconnect(false).SetConnectTimeout(patience).SetWriteTimeout(patience), nil
+		SetAutoReconnect(false).SetConnectTimeout(replyTimeout).SetWriteTimeout(replyTimeout), nil
 }

@@ -63,8 +63,8 @@ func await(ctx context.Context, token mqtt.Token) error {
 	select {
 	case <-token.Done():
 		return token.Error()
-	case <-time.After(patience):
-		return fmt.Errorf("no answer in %v", patience)
+	case <-time.After(replyTimeout):
+		return fmt.Errorf("no answer in %v", replyTimeout)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

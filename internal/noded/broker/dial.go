@@ -24,10 +24,10 @@ const (
 // dial connects straight to a broker. The library would follow all_proxy, which
 // is meant for the web and not for a broker on the local network.
 func dial(address *url.URL, options mqtt.ClientOptions) (conn net.Conn, err error) {
-	dialer := &net.Dialer{Timeout: patience}
+	dialer := &net.Dialer{Timeout: replyTimeout}
 	switch {
 	case address.Scheme == "ws" || address.Scheme == "wss":
-		conn, err = mqtt.NewWebsocket(address.String(), options.TLSConfig, patience, nil, nil)
+		conn, err = mqtt.NewWebsocket(address.String(), options.TLSConfig, replyTimeout, nil, nil)
 	case schemes[address.Scheme].secure:
 		conn, err = tls.DialWithDialer(dialer, "tcp", address.Host, options.TLSConfig)
 	default:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kindred/intake"
+	"kindred/internal/lists"
 )
 
 // Columns are those that a node reads.
@@ -18,15 +19,7 @@ type Columns struct {
 	Others []string
 }
 
-func (c Columns) all() []string {
-	all := slices.Clone(c.Targets)
-	for _, column := range c.Others {
-		if !slices.Contains(all, column) {
-			all = append(all, column)
-		}
-	}
-	return all
-}
+func (c Columns) all() []string { return lists.Distinct(slices.Concat(c.Targets, c.Others)) }
 
 // A binding ties a name in a sensor's messages to a column.
 type binding struct {

@@ -78,6 +78,19 @@ func TestIntegrationLossesAreReported(t *testing.T) {
 	node.awaitProblem("had no session", true)
 }
 
+func TestIntegrationAFullQueueIsCounted(t *testing.T) {
+	broker := startMosquitto(t, "max_queued_messages 100")
+	h := broker.connect()
+	node := startBoard(t, "n", wholeRows+broker.section())
+	h.awaitSubscriber(node, "rows")
+	node.stop()
+	h.sendWholeRows(0, 137)
+	node.restart()
+	node.awaitModel(100)
+	h.sendWholeRows(137, 138)
+	node.awaitProblem("has dropped 37 messages", true)
+}
+
 func TestIntegrationOddTopicsAndALongMessage(t *testing.T) {
 	broker := startMosquitto(t)
 	h := broker.connect()

@@ -8,24 +8,24 @@ import (
 )
 
 const (
-	// echoTime is how soon after a measurement the same values are a repeat of it.
+	// repeatTime is how soon after a measurement the same values are a repeat of it.
 	// Radios and bridges repeat within this, and an honest sensor at 1 Hz does not.
-	echoTime = 800 * time.Millisecond
+	repeatTime = 800 * time.Millisecond
 	// cacheTime is how long values that are only sent along with another are not
 	// taken for a new measurement. After it they show that the sensor is steady.
 	cacheTime = 5 * time.Minute
-	// fullBelief lets a bridge that has missed some updates send a few whole states.
-	fullBelief = 3
+	// maxConfidence lets a bridge that has missed some updates send a few whole states.
+	maxConfidence = 3
 )
 
 // A part is what one message is to its sensor's measurements.
 type part int
 
 const (
-	opening part = iota // it begins a measurement
-	update              // it replaces the values of the last
-	repeat              // it adds nothing to the last
-	aside               // its news is of something else, and the values come from a cache
+	opening    part = iota // it begins a measurement
+	update                 // it replaces the values of the last
+	repeat                 // it adds nothing to the last
+	cachedOnly             // it is sent for another attribute, and the values come from a cache
 )
 
 // A report is what a burst looks at in one message.
@@ -44,9 +44,9 @@ type report struct {
 // time that one value comes, so that only the last message has them all right.
 type burst struct {
 	window time.Duration
-	// belief is above zero if the sensor has been seen to send such updates. It falls
+	// confidence is above zero if the sensor has been seen to send such updates. It falls
 	// with each message in which every value is new.
-	belief int
+	confidence int
 
 	last     []float64
 	age      time.Duration // of the last measurement that was taken
@@ -55,10 +55,10 @@ type burst struct {
 	first    bool          // it was the sensor's first, so that is not known
 }
 
-func (b *burst) cached() bool { return b.belief > 0 }
+func (b *burst) cached() bool { return b.confidence > 0 }
 
 // add takes in a message, and also reports whether any value has changed.
-func (b *burst) add(r report) (p part, news bool) {
+func (b *burst) add(r report) (p part, anyChanged bool) {
 	all, changed, alike := b.compare(r.values)
 	first := b.last == nil
 	unchanged, soon := alike && changed == 0, r.gap < b.window
@@ -72,11 +72,11 @@ func (b *burst) add(r report) (p part, news bool) {
 	fromCache := unchanged && b.cached() && !r.same && b.age < cacheTime
 	switch {
 	case completes:
-		b.belief, b.due, b.age = fullBelief, b.due&^changed, 0
+		b.confidence, b.due, b.age = maxConfidence, b.due&^changed, 0
 		return update, true
 	case fromCache && soon:
-		return aside, false
-	case !fromCache && unchanged && b.age < echoTime && !r.overtaken && (b.isolated || !r.stamped):
+		return cachedOnly, false
+	case !fromCache && unchanged && b.age < repeatTime && !r.overtaken && (b.isolated || !r.stamped):
 		return repeat, false
 	}
 	b.first, b.isolated, b.due = first, first || !soon, all&^changed
@@ -86,10 +86,10 @@ func (b *burst) add(r report) (p part, news bool) {
 		b.due = 0
 	}
 	if fromCache {
-		return aside, false
+		return cachedOnly, false
 	}
 	if b.age = 0; b.cached() && changed == all && bits.OnesCount64(all) > 1 {
-		b.belief--
+		b.confidence--
 	}
 	return opening, !unchanged
 }

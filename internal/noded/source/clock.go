@@ -69,9 +69,9 @@ type clock struct {
 	run struct{ stamp, arrived time.Time }
 }
 
-// doubts reports whether a stamp that seems old may well be of the present. It is
+// mayBePresent reports whether a stamp that seems old may well be of the present. It is
 // so if the message comes alone, and not if it is the first of a backlog.
-func (c *clock) doubts(s stamp, arrived time.Time) bool {
+func (c *clock) mayBePresent(s stamp, arrived time.Time) bool {
 	lag := arrived.Sub(s.Time)
 	_, isZone := c.asZone(lag)
 	return !c.known && !s.zoned && s.dated() && lag > c.slack && (lag-c.skew).Abs() > c.slack && (isZone || !c.named)
@@ -80,31 +80,31 @@ func (c *clock) doubts(s stamp, arrived time.Time) bool {
 // read returns the time at which a reading was made. stored says that it was
 // waiting in a broker or a file, and alone that no other stamps came with it.
 func (c *clock) read(s stamp, arrived time.Time, stored, alone bool) (time.Time, age) {
-	lag, doubted := arrived.Sub(s.Time), c.doubts(s, arrived)
+	lag, maybe := arrived.Sub(s.Time), c.mayBePresent(s, arrived)
 	zone, isZone := c.asZone(lag)
 	steady := !stored && c.keepsPace(s.Time, arrived)
 	c.fault = nil
 	switch {
 	case !s.dated():
-		c.complain(c.known, "%s is no date: its clock is not set", s.UTC().Format(time.RFC3339))
+		c.noteFault(c.known, "%s is no date: its clock is not set", s.UTC().Format(time.RFC3339))
 		return arrived, present
 	case lag.Abs() <= c.slack:
 		c.skew, c.known = 0, true
 		return s.Time, present
 	case steady && c.named && !isZone && 0 < lag && lag < maxDelay:
 		if c.skew, c.known = 0, true; lag > liveTime {
-			c.complain(true, "its stamps are always %v old, and are believed", lag.Round(time.Second))
+			c.noteFault(true, "its stamps are always %v old, and are believed", lag.Round(time.Second))
 		}
 		return s.Time, delayed
 	case steady || (lag-c.skew).Abs() <= c.slack:
 		if c.skew, c.known = zone, true; !isZone {
 			c.skew = lag
-			c.complain(false, "its clock is wrong: it says %s", s.Format(time.RFC3339))
+			c.noteFault(false, "its clock is wrong: it says %s", s.Format(time.RFC3339))
 		}
 		return s.Add(c.skew), present
-	case lag < 0 && lag < c.skew, doubted && alone && !stored:
+	case lag < 0 && lag < c.skew, maybe && alone && !stored:
 		if !isZone {
-			c.complain(c.known && lag < -zoneSpan, "its clock is wrong: it says %s", s.Format(time.RFC3339))
+			c.noteFault(c.known && lag < -zoneSpan, "its clock is wrong: it says %s", s.Format(time.RFC3339))
 		} else if !c.known {
 			c.skew = zone
 		}
@@ -116,8 +116,9 @@ func (c *clock) read(s stamp, arrived time.Time, stored, alone bool) (time.Time,
 	return s.Add(c.skew), past
 }
 
-func (c *clock) complain(even bool, format string, args ...any) {
-	if c.named || even {
+// noteFault keeps a fault if the settings name the stamp, or else if always is set.
+func (c *clock) noteFault(always bool, format string, args ...any) {
+	if c.named || always {
 		c.fault = fmt.Errorf(format, args...)
 	}
 }

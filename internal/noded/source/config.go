@@ -10,6 +10,7 @@ import (
 	"time"
 	_ "time/tzdata" // a container or a bare board may have no zones
 
+	"kindred/internal/lists"
 	"kindred/internal/noded/broker"
 )
 
@@ -98,16 +99,11 @@ func (c Config) Validate(columns Columns, mqtt broker.Config) error {
 }
 
 func (s Sensor) validate() error {
-	origins := 0
-	for _, set := range []bool{s.Topic != "", s.Serial != "", s.Stdin, s.File != ""} {
-		if set {
-			origins++
-		}
-	}
+	origins := lists.Filter([]bool{s.Topic != "", s.Serial != "", s.Stdin, s.File != ""}, func(given bool) bool { return given })
 	_, badPattern := filepath.Match(s.File, "")
 	_, badZone := s.zone()
 	switch {
-	case origins != 1:
+	case len(origins) != 1:
 		return errors.New("give exactly one of topic, serial, stdin and file")
 	case s.Baud < 0 || (s.Baud > 0 && s.Serial == ""):
 		return errors.New("baud is a positive number, and only for a serial port")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/table"
 )
 
@@ -15,8 +16,6 @@ import (
 const maxColumns = 64
 
 var (
-	// absentWords are how Home Assistant and ESPHome say that a sensor has no reading.
-	absentWords = []string{"unavailable", "unknown"}
 	// switchWords are the states of a switch.
 	switchWords = map[string]string{"on": "1", "off": "0", "true": "1", "false": "0"}
 	// stampNames are where common firmware puts a message's time.
@@ -27,9 +26,10 @@ var (
 type record struct {
 	// values follows the decoder's columns as they were then. NaN is no reading.
 	values    []float64
-	stampText string  // its own time, if it gives one
-	labels    []label // what it says of the device or quantity that it is from
-	others    bool    // it has more fields than the sensor's values and the stamp
+	stampText string // its own time, if it gives one
+	stamp     stamp  // that time, once the sensor has read it
+	tags      []tag  // what it says of the device or quantity that it is from
+	others    bool   // it has more fields than the sensor's values and the stamp
 }
 
 // A decoder reads one sensor's messages: JSON, pairs of name and value, or
@@ -45,27 +45,26 @@ type decoder struct {
 	flat    table.Flattener
 	header  []string
 
-	fields     []field // of the last message
-	positional bool    // it had values with no names
+	positional bool // the last message had values with no names
 }
 
 func newDecoder(s Sensor, bindings []binding, taken []string) *decoder {
-	d := &decoder{sensor: s, bindings: bindings, taken: taken, header: s.Fields, numbers: table.NewNumbers(slices.Concat(s.Missing, absentWords))}
+	d := &decoder{sensor: s, bindings: bindings, taken: taken, header: s.Fields, numbers: table.NewNumbers(s.Missing)}
 	for _, b := range bindings {
 		d.columns = append(d.columns, b.column)
 	}
 	if len(d.header) == 0 && len(bindings) == 1 {
 		d.header = []string{bindings[0].name}
 	}
-	d.scopes = labelScopes(s, bindings)
+	d.scopes = tagScopes(s, bindings)
 	return d
 }
 
-// errElse marks a sound message about something else. Devices send those between
+// errUnrelated marks a sound message about something else. Devices send those between
 // their readings, so it is a fault only while there have been no readings.
-type errElse struct{ error }
+type errUnrelated struct{ error }
 
-func isElse(err error) bool { return errors.As(err, new(errElse)) }
+func isUnrelated(err error) bool { return errors.As(err, new(errUnrelated)) }
 
 // decode returns a message's records: none for a header or an empty message. A
 // value that cannot be read is an error, and is missing among the others.
@@ -77,21 +76,22 @@ func (d *decoder) decode(message string) (records []record, failure error) {
 	}
 	for line := range strings.Lines(message) {
 		more, err := d.decodeOne(strings.Trim(line, " \r\n"))
-		if records = append(records, more...); failure == nil || isElse(failure) {
+		if records = append(records, more...); failure == nil || isUnrelated(failure) {
 			failure = cmp.Or(err, failure)
 		}
 	}
-	if records != nil && isElse(failure) {
+	if records != nil && isUnrelated(failure) {
 		failure = nil
 	}
 	return records, failure
 }
 
 func (d *decoder) decodeOne(message string) (records []record, failure error) {
-	if err := d.split(message); err != nil || len(d.fields) == 0 {
+	all, err := d.split(message)
+	if err != nil || len(all) == 0 {
 		return nil, err
 	}
-	entries, shared := d.batch(d.fields)
+	entries, shared := d.batch(all)
 	var fields []field
 	var unwanted error
 	for _, entry := range entries {
@@ -106,7 +106,7 @@ func (d *decoder) decodeOne(message string) (records []record, failure error) {
 		records, failure = append(records, r), cmp.Or(failure, err)
 	}
 	if records == nil {
-		return nil, errElse{cmp.Or(unwanted, lacks(d.fields, d.bindings[0].name))}
+		return nil, errUnrelated{cmp.Or(unwanted, lacks(all, d.bindings[0].name))}
 	}
 	return records, failure
 }
@@ -145,7 +145,7 @@ func (d *decoder) record(fields []field) (r record, failure error) {
 			failure = fmt.Errorf("%s: %w", b.name, err)
 		}
 	}
-	r.labels, r.others = d.labels(fields), len(fields) > used
+	r.tags, r.others = d.tags(fields), len(fields) > used
 	if d.sensor.Column == "" && len(d.sensor.Values) == 0 {
 		for _, f := range fields {
 			if !strings.EqualFold(f.name, stampName) {
@@ -190,10 +190,5 @@ func (d *decoder) stampName(fields []field) string {
 }
 
 func lacks(fields []field, name string) error {
-	const enough = 50 // more than a message can list
-	var names []string
-	for _, f := range fields[:min(len(fields), enough)] {
-		names = append(names, f.name)
-	}
-	return fmt.Errorf("a message has no %q: it has %s", name, table.QuoteAll(names))
+	return fmt.Errorf("a message has no %q: it has %s", name, table.QuoteAll(lists.Map(fields, func(f field) string { return f.name })))
 }

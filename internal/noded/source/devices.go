@@ -14,8 +14,8 @@ const (
 	// successionTime is how long a new device must report while the old one does not
 	// before it takes its place. A radio sensor's id changes with its batteries.
 	successionTime = 10 * time.Minute
-	// maxRivals is more devices than one receiver hears.
-	maxRivals = 256
+	// maxDevices is more devices than one receiver hears.
+	maxDevices = 256
 	// countedIDs is how many ids with no repeat show that they number the messages.
 	countedIDs = 8
 )
@@ -30,15 +30,15 @@ var (
 		variable metric measurement field valuetype type kind name unit units`)
 )
 
-// A label is a field that says which device or quantity some values are from.
-type label struct {
+// A tag is a field that says which device or quantity some values are from.
+type tag struct {
 	field
 	scope string // the path that those values begin with
 }
 
-// labelScopes returns the scope of each label that the sensor's values may have,
+// tagScopes returns the scope of each tag that the sensor's values may have,
 // by its plain name. Those that the sensor's where settles are left out.
-func labelScopes(s Sensor, bindings []binding) map[string]string {
+func tagScopes(s Sensor, bindings []binding) map[string]string {
 	values := make(map[string]int) // by scope
 	for _, b := range bindings {
 		values[""]++
@@ -67,40 +67,40 @@ func labelScopes(s Sensor, bindings []binding) map[string]string {
 	return scopes
 }
 
-func (d *decoder) labels(fields []field) (labels []label) {
+func (d *decoder) tags(fields []field) (tags []tag) {
 	for _, f := range fields {
 		if scope, ok := d.scopes[plainName(f.name)]; ok && f.text != "" {
-			labels = append(labels, label{field{strings.Clone(f.name), strings.Clone(f.text)}, scope})
+			tags = append(tags, tag{field{strings.Clone(f.name), strings.Clone(f.text)}, scope})
 		}
 	}
-	return labels
+	return tags
 }
 
 // devices keeps a sensor to the first device or quantity that it hears, by the
-// plain name of each label.
+// plain name of each tag.
 type devices map[string]*followed
 
-// followed is the value of one label whose readings are taken.
+// followed is the value of one tag whose readings are taken.
 type followed struct {
 	text   string
 	heard  time.Time
 	others map[string]time.Time // the other values that have come, and when each first did
-	// unsure says that the label may be a message's number, which is different each time.
+	// unsure says that the tag may be a message's number, which is different each time.
 	unsure   bool
 	previous string
 }
 
-// sift takes out of a record the values that are from another device, and says
+// filter takes out of a record the values that are from another device, and says
 // why. It reports whether any are left.
-func (ds devices) sift(r record, bindings []binding, now time.Time) (left bool, mixed error) {
+func (ds devices) filter(r record, bindings []binding, now time.Time) (left bool, mixed error) {
 	left = true
-	for _, l := range r.labels {
+	for _, l := range r.tags {
 		name := plainName(l.name)
 		if ds[name] == nil {
-			hasModel := slices.ContainsFunc(r.labels, func(l label) bool { return l.name == "model" })
+			hasModel := slices.ContainsFunc(r.tags, func(l tag) bool { return l.name == "model" })
 			ds[name] = &followed{text: l.text, others: make(map[string]time.Time), unsure: name == "id" && !hasModel}
 		}
-		if ds[name].admits(l.text, now) {
+		if ds[name].accepts(l.text, now) {
 			continue
 		}
 		left = left && l.scope != ""
@@ -116,7 +116,7 @@ func (ds devices) sift(r record, bindings []binding, now time.Time) (left bool, 
 	return left, mixed
 }
 
-func (f *followed) admits(text string, now time.Time) bool {
+func (f *followed) accepts(text string, now time.Time) bool {
 	first, known := f.others[text]
 	if (known || text == f.text) && text != f.previous && len(f.others) > 0 && len(f.others) < countedIDs {
 		f.unsure = false // a value has come back
@@ -127,7 +127,7 @@ func (f *followed) admits(text string, now time.Time) bool {
 		delete(f.others, text)
 		f.text, f.heard = text, now
 		return true
-	case !known && len(f.others) < maxRivals:
+	case !known && len(f.others) < maxDevices:
 		f.others[text] = now
 	}
 	return f.unsure

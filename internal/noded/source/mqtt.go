@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"sync"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/noded/broker"
 	"kindred/internal/noded/trouble"
 )
@@ -23,11 +22,11 @@ const (
 // A subscriber receives the messages of the sensors that are topics.
 type subscriber struct {
 	Env
-	sensors      []*sensor
-	send         func(message)
-	denied, lost *trouble.Spot
-	heard        chan struct{} // is closed by the first message
-	hear         func()
+	sensors                  []*sensor
+	send                     func(message)
+	denied, lost, overflowed *trouble.Spot
+	heard                    chan struct{} // is closed by the first message
+	hear                     func()
 
 	// These belong to the sessions, which run one after another.
 	away     time.Time // when the last connection ended
@@ -35,15 +34,11 @@ type subscriber struct {
 	probed   bool
 	missed   int
 
-	mu     sync.Mutex // guards topics
-	topics map[string]*traffic
-}
-
-// traffic is what has come on one topic, by which losses are estimated.
-type traffic struct {
-	first, last time.Time
-	count       int
-	unqueued    bool // it is published at QoS 0, which a broker does not keep for a client that is away
+	mu      sync.Mutex // guards the rest
+	topics  map[string]*traffic
+	conn    broker.Conn // of the last message
+	ids     packetIDs
+	dropped int
 }
 
 func newSubscriber(env Env, sensors []*sensor, send func(message)) *subscriber {
@@ -56,6 +51,10 @@ func newSubscriber(env Env, sensors []*sensor, send func(message)) *subscriber {
 	s.lost = env.Board.Add(trouble.Topic{
 		Code: "readings-lost", Subject: subject, Linger: lossMemory,
 		Remedy: "have the devices publish at QoS 1, and the broker keep sessions (in Mosquitto, persistence true)",
+	})
+	s.overflowed = env.Board.Add(trouble.Topic{
+		Code: "readings-lost", Subject: subject, Linger: lossMemory,
+		Remedy: "have the broker queue more messages (in Mosquitto, max_queued_messages)",
 	})
 	s.hear = sync.OnceFunc(func() { close(s.heard) })
 	for _, sensor := range sensors {
@@ -72,13 +71,9 @@ func (s *subscriber) run(ctx context.Context) {
 }
 
 func (s *subscriber) session(ctx context.Context, conn broker.Conn) error {
-	s.countLosses(conn.Resumed, time.Now())
+	s.estimateLosses(conn.Resumed, time.Now())
 	defer func() { s.away = time.Now() }()
-	var topics []string
-	for _, sensor := range s.sensors {
-		topics = append(topics, sensor.Topic)
-	}
-	if err := conn.Subscribe(ctx, topics...); err != nil {
+	if err := conn.Subscribe(ctx, lists.Map(s.sensors, func(s *sensor) string { return s.Topic })...); err != nil {
 		return err
 	}
 	s.probe(ctx, conn)
@@ -110,15 +105,13 @@ func (s *subscriber) probe(ctx context.Context, conn broker.Conn) {
 
 func (s *subscriber) receive(conn broker.Conn, m broker.Message) {
 	s.hear()
-	takes := func(sensor *sensor) bool { return broker.Delivered(sensor.Topic) == m.Topic() }
-	if !slices.ContainsFunc(s.sensors, takes) {
+	s.count(conn, m)
+	takers := lists.Filter(s.sensors, func(sensor *sensor) bool { return broker.Delivered(sensor.Topic) == m.Topic() })
+	if len(takers) == 0 {
 		// The session has it from the probe, or from earlier settings.
 		go conn.Unsubscribe(m.Topic())
 		m.Ack()
-		return
 	}
-	s.count(m)
-	takers := slices.DeleteFunc(slices.Clone(s.sensors), func(sensor *sensor) bool { return !takes(sensor) })
 	next := message{text: string(m.Payload()), stored: m.Retained(), resent: m.Duplicate(), packet: m.MessageID()}
 	for i, sensor := range takers {
 		if next.from = sensor; i == len(takers)-1 {
@@ -128,20 +121,27 @@ func (s *subscriber) receive(conn broker.Conn, m broker.Message) {
 	}
 }
 
-func (s *subscriber) count(m broker.Message) {
+// count notes a message, and reports those that the broker has dropped before it.
+func (s *subscriber) count(conn broker.Conn, m broker.Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t := s.topics[m.Topic()]; !m.Retained() {
-		if t.last, t.unqueued = time.Now(), m.Qos() == 0; t.count == 0 {
-			t.first = t.last
-		}
-		t.count++
+	if t := s.topics[m.Topic()]; t != nil && !m.Retained() {
+		t.add(time.Now(), m.Qos())
+	}
+	if conn != s.conn { // a broker that has restarted may count on from anywhere
+		s.conn, s.ids.last = conn, 0
+	}
+	if m.Qos() == 0 {
+		return
+	}
+	if skipped := s.ids.skipped(m.MessageID(), m.Duplicate()); skipped > 0 {
+		s.dropped += skipped
+		s.overflowed.Note(fmt.Errorf("its queue was full, and it has dropped %d messages since the node started", s.dropped))
 	}
 }
 
-// countLosses reports what was published while the node was away, and is not queued.
-// The broker does not say how much that is, so it goes by each topic's usual rate.
-func (s *subscriber) countLosses(resumed bool, now time.Time) {
+// estimateLosses reports what was published while the node was away, and is not queued.
+func (s *subscriber) estimateLosses(resumed bool, now time.Time) {
 	if s.away.IsZero() {
 		if s.returned && !resumed {
 			s.lost.Note(errors.New("it had no session for this node, so what was published while the node was stopped is lost"))
@@ -152,9 +152,8 @@ func (s *subscriber) countLosses(resumed bool, now time.Time) {
 	defer s.mu.Unlock()
 	missed := 0
 	for _, t := range s.topics {
-		if span := t.last.Sub(t.first); span > 0 && (t.unqueued || !resumed) {
-			// The rate is over all the time that the topic was watched, so that a rush does not count.
-			missed += int(math.Round(float64(t.count-1) * now.Sub(s.away).Seconds() / max(span, s.away.Sub(t.first)).Seconds()))
+		if t.unqueued || !resumed {
+			missed += t.expected(s.away, now)
 		}
 	}
 	if s.missed += missed; missed > 0 {

@@ -50,9 +50,9 @@ type pipeline struct {
 	deliveries []delivery // the newest last
 	marked     delivery   // the last before the start
 
-	arrived time.Time // of the last record, which no other shares
-	changes uint64    // records so far that had a new value
-	moved   bool      // a feature's sensor has said something new since the target's did
+	arrived       time.Time // of the last record, which no other shares
+	changes       uint64    // records so far that had a new value
+	featuresMoved bool      // a feature's sensor has said something new since the target's did
 	// retimed holds the latest stamps that gave way to an arrival, and the time that
 	// each got, so that a late reading with the same stamp joins the same row.
 	retimed [][2]time.Time
@@ -61,7 +61,7 @@ type pipeline struct {
 
 type decoded struct {
 	message
-	records []timed
+	records []record
 }
 
 func newPipeline(c Config, columns Columns, window time.Duration, board *trouble.Board) (*pipeline, error) {
@@ -102,7 +102,7 @@ func (p *pipeline) add(m message) {
 	}
 	s, records := m.from, m.from.decode(m)
 	p.inbox = append(p.inbox, decoded{m, records})
-	if len(records) == 1 && p.due.IsZero() && (s.burst.cached() || !s.Late && !m.stored && s.clock.doubts(records[0].stamp, m.at)) {
+	if len(records) == 1 && p.due.IsZero() && (s.burst.cached() || !s.Late && !m.stored && s.clock.mayBePresent(records[0].stamp, m.at)) {
 		p.due = m.at.Add(p.window / 2) // the rest is left for the other sensors of a row
 	}
 }
@@ -149,18 +149,18 @@ func (p *pipeline) backlogs() map[*sensor]bool {
 // newer features. To learn from that would pair readings of different moments.
 func (p *pipeline) isOld(d decoded) bool {
 	s, stamp := d.from, d.records[0].stampText
-	// Each line is news, and so is each read of a file that does not give its time.
+	// Each line is a new reading, and so is each read of a file that does not give its time.
 	seen := (s.Topic != "" || s.Late || stamp != "" && s.File != "") && s.copies.seen(d.message, stamp)
 	if s.givesTarget {
-		p.moved = p.moved && d.stale
-		return seen || p.moved
+		p.featuresMoved = p.featuresMoved && d.stale
+		return seen || p.featuresMoved
 	}
-	p.moved = p.moved || s.lastText != "" && d.text != s.lastText
+	p.featuresMoved = p.featuresMoved || s.lastText != "" && d.text != s.lastText
 	return seen
 }
 
 // place makes a reading of a record, or adds it to the last.
-func (p *pipeline) place(d decoded, r timed, alone bool) {
+func (p *pipeline) place(d decoded, r record, alone bool) {
 	s, m := d.from, d.message
 	if !m.at.After(p.arrived) && p.arrived.Sub(m.at) < time.Second { // more is a clock that was put back
 		m.at = p.arrived.Add(1)
@@ -176,18 +176,18 @@ func (p *pipeline) place(d decoded, r timed, alone bool) {
 		s.hear(r.values, m.at)
 	}
 
-	part, news, bound := opening, true, r.values[:len(s.decoder.bindings)]
+	part, changed, bound := opening, true, r.values[:len(s.decoder.bindings)]
 	if stamped := r.stampText != ""; len(d.records) == 1 && !s.Late && (s.Topic != "" || stamped && s.File == "") {
-		part, news = s.burst.add(report{bound, gap, m.text == s.lastText, stamped, r.others, p.changes != s.changes})
+		part, changed = s.burst.add(report{bound, gap, m.text == s.lastText, stamped, r.others, p.changes != s.changes})
 	}
-	if news {
+	if changed {
 		p.changes++
 	}
 	s.changes = p.changes
 	switch part {
 	case repeat:
 		return
-	case aside:
+	case cachedOnly:
 		for i := range bound {
 			bound[i] = math.NaN()
 		}
@@ -225,7 +225,7 @@ func (p *pipeline) emit(r intake.Reading, s *sensor, part part) {
 			return
 		}
 	}
-	if part != aside || slices.ContainsFunc(r.Values, intake.Present) {
+	if part != cachedOnly || slices.ContainsFunc(r.Values, intake.Present) {
 		o := s.opened
 		p.out = append(p.out, reading{r, !s.Late && (o.age != past || o.arrived.Sub(o.at) < liveTime)})
 	}

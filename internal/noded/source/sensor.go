@@ -24,7 +24,7 @@ const (
 	maxRevisions = 2
 )
 
-// A sensor is a Sensor at work.
+// A sensor is a Sensor and what is known of its messages so far.
 type sensor struct {
 	Sensor
 	key      string // tells it from the others across restarts
@@ -83,14 +83,8 @@ func newSensor(config Sensor, bindings []binding, taken []string, board *trouble
 	return s, err
 }
 
-// A timed record has had its stamp read.
-type timed struct {
-	record
-	stamp stamp
-}
-
 // decode returns the records in a message that are this sensor's.
-func (s *sensor) decode(m message) (kept []timed) {
+func (s *sensor) decode(m message) (kept []record) {
 	if len(m.text) > table.MaxLine {
 		s.unreadable.Set(errTooLong)
 		return nil
@@ -99,7 +93,7 @@ func (s *sensor) decode(m message) (kept []timed) {
 	if m.torn && (err != nil || s.decoder.positional) {
 		return nil // what is left of "23.5,40" may well read as "3.5,40"
 	}
-	if isElse(err) {
+	if isUnrelated(err) {
 		if !s.begun {
 			s.lacking.Set(err)
 		}
@@ -111,16 +105,17 @@ func (s *sensor) decode(m message) (kept []timed) {
 	}
 	var mixed error
 	for _, r := range records {
-		left, why := s.devices.sift(r, s.decoder.bindings, m.at)
+		left, why := s.devices.filter(r, s.decoder.bindings, m.at)
 		if why != nil {
 			mixed = why
 		}
-		switch stamp, stampErr := s.stampOf(r, m.at); {
+		var stampErr error
+		switch r.stamp, stampErr = s.stampOf(r, m.at); {
 		case !left:
 		case stampErr != nil:
 			err = stampErr
 		default:
-			kept = append(kept, timed{r, stamp})
+			kept = append(kept, r)
 		}
 	}
 	s.mixed.Note(mixed)

@@ -34,7 +34,7 @@ func newSilence(board *trouble.Board, s Sensor, column string, start time.Time) 
 func (s *silence) hear(at time.Time) {
 	if s.first.IsZero() {
 		s.first = at
-	} else if at.Sub(s.first) >= echoTime {
+	} else if at.Sub(s.first) >= repeatTime {
 		s.gap.Add(at.Sub(s.heard))
 	}
 	s.heard = at

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kindred/internal/lists"
 	"kindred/internal/table"
 )
 
@@ -15,10 +16,15 @@ import (
 const maxFields, maxLines = 1000, 10000
 
 var (
+	errTooMany = errors.New("a message is over the limit of 1,000 values")
+
 	// pairSyntax matches name=value, or name:value as Arduino's plotter takes it.
 	pairSyntax = regexp.MustCompile(`([^\s,;=:]+)\s*[=:]\s*([^\s,;]*)(,\d[^\s,;=:]*(?:[\s,;]|$))?`)
 	// pairStart tells the next pair from a value with a colon, such as a time.
 	pairStart = regexp.MustCompile(`^\pL[^=:]*[=:]`)
+	// oneWireSyntax matches the file w1_slave of Linux's driver w1_therm: the nine bytes
+	// of the scratchpad, the driver's verdict on their CRC, and thousandths of a degree.
+	oneWireSyntax = regexp.MustCompile(`^((?:[0-9a-f]{2} ){9}): crc=[0-9a-f]{2} (YES|NO)\s+(?:[0-9a-f]{2} ){9}t=(-?\d+)$`)
 )
 
 // isLines reports whether a message is a batch with one measurement on each line, and
@@ -31,92 +37,103 @@ func (d *decoder) isLines(message string) bool {
 	case message[0] == '{':
 		return strings.HasSuffix(strings.TrimSpace(first), "}") && strings.HasPrefix(rest, "{")
 	}
-	d.fields = nil
-	if d.splitPairs(message); !d.hasAnyBound(d.fields) {
+	pairs := splitPairs(message)
+	if !d.hasAnyBound(pairs) {
 		return strings.ContainsAny(first, ",;\t")
 	}
-	others := slices.DeleteFunc(slices.Clone(d.fields), func(f field) bool { return f.name == d.bindings[0].name })
-	return len(d.fields)-len(others) > 1
+	return len(lists.Filter(pairs, func(f field) bool { return f.name == d.bindings[0].name })) > 1
 }
 
 // split lists a message's fields. It finds none in a header or an empty message.
-func (d *decoder) split(message string) error {
-	d.fields, d.positional = nil, false
+func (d *decoder) split(message string) (fields []field, err error) {
+	d.positional = false
 	switch {
 	case strings.TrimSpace(message) == "":
-		return nil
+		return nil, nil
 	case message[0] == '{' || message[0] == '[':
-		return d.flat.Walk(message, func(path []byte, text string) { d.fields = append(d.fields, field{string(path), text}) })
-	case oneWireSyntax.MatchString(message):
-		return d.splitOneWire(message)
+		err = d.flat.Walk(message, func(path []byte, text string) { fields = append(fields, field{string(path), text}) })
+		return fields, err
 	}
-	if d.splitPairs(message); len(d.fields) > maxFields {
-		return errTooMany
-	} else if d.hasAnyBound(d.fields) {
-		return nil
+	if m := oneWireSyntax.FindStringSubmatch(message); m != nil {
+		return d.splitOneWire(strings.Fields(m[1]), m[2], m[3])
+	}
+	if fields = splitPairs(message); len(fields) > maxFields {
+		return nil, errTooMany
+	} else if d.hasAnyBound(fields) {
+		return fields, nil
 	}
 	return d.splitCells(message)
 }
 
-var errTooMany = errors.New("a message is over the limit of 1,000 values")
+// splitOneWire gives the temperature as t, and as the sensor's only column.
+func (d *decoder) splitOneWire(scratchpad []string, verdict, temperature string) ([]field, error) {
+	switch {
+	case verdict != "YES":
+		return nil, errors.New("the CRC of a 1-Wire read is wrong: check the wiring and the pull-up resistor")
+	case slices.Max(scratchpad) == "00": // whose CRC is 0 too
+		return nil, errors.New("a 1-Wire read is all zeros: check the wiring and the pull-up resistor")
+	case temperature == "85000" && scratchpad[6] == "0c":
+		// Byte 6 tells this from a true 85 °C; see the kernel's sysfs-driver-w1_therm.
+		return nil, errors.New("the 1-Wire sensor gave its power-on value, 85: check its power supply")
+	case len(d.bindings) == 1 && d.bindings[0].name == d.bindings[0].column:
+		return []field{{d.bindings[0].name, temperature}}, nil
+	}
+	return []field{{"t", temperature}}, nil
+}
 
-func (d *decoder) splitPairs(rest string) {
-	for m := pairSyntax.FindStringSubmatchIndex(rest); m != nil && len(d.fields) <= maxFields; m = pairSyntax.FindStringSubmatchIndex(rest) {
+func splitPairs(rest string) (pairs []field) {
+	for m := pairSyntax.FindStringSubmatchIndex(rest); m != nil && len(pairs) <= maxFields; m = pairSyntax.FindStringSubmatchIndex(rest) {
 		// A decimal comma stays with its number, to be refused and not cut short.
 		name, start, end := rest[m[2]:m[3]], m[4], m[1]
 		if unicode.IsSpace(rune(rest[start-1])) && pairStart.MatchString(rest[start:m[5]]) {
 			end = start // in "y= a=2", y has no value
 		}
-		d.fields = append(d.fields, field{name, strings.TrimRight(rest[start:end], " \t\r\n,;")})
-		rest = rest[end:]
+		pairs, rest = append(pairs, field{name, strings.TrimRight(rest[start:end], " \t\r\n,;")}), rest[end:]
 	}
+	return pairs
 }
 
 // splitCells reads a header, or values in the order of one.
-func (d *decoder) splitCells(message string) error {
-	pieces := strings.FieldsSeq(message)
-	for _, separator := range []string{"\t", ";", ","} {
-		if strings.Contains(message, separator) {
-			pieces = strings.SplitSeq(message, separator)
-			break
+func (d *decoder) splitCells(message string) ([]field, error) {
+	separator := ' '
+	for _, stronger := range ",;\t" {
+		if strings.ContainsRune(message, stronger) {
+			separator = stronger
 		}
 	}
-	var cells []string
-	d.fields = d.fields[:0]
-	for piece := range pieces {
-		if len(cells) == maxFields {
-			return errTooMany
+	line := strings.TrimRight(strings.ReplaceAll(message, "\n", " "), " ")
+	if strings.Count(line, string(separator)) >= maxFields {
+		return nil, errTooMany
+	}
+	cells, err := table.SplitLine(line, separator)
+	if err != nil {
+		return nil, fmt.Errorf("%s has a quote out of place", table.Quote(message))
+	}
+	fields := lists.Map(cells, func(cell string) field { return field{name: strings.TrimSpace(cell)} })
+	if d.sensor.Column == "" && d.isHeader(fields) {
+		if len(d.sensor.Fields) == 0 {
+			d.header = lists.Map(cells, strings.TrimSpace)
 		}
-		cell := strings.Trim(piece, `" `)
-		cells, d.fields = append(cells, cell), append(d.fields, field{name: cell})
+		return nil, nil
 	}
-	if d.sensor.Column == "" && d.isHeader() {
-		if d.fields = d.fields[:0]; len(d.sensor.Fields) == 0 {
-			d.header = cells
-		}
-		return nil
-	}
-	if len(cells) == len(d.header)+1 && cells[len(d.header)] == "" {
-		cells = cells[:len(d.header)] // a trailing separator
-	}
-	switch {
+	switch trailing := len(cells) == len(d.header)+1 && cells[len(d.header)] == ""; {
 	case d.header == nil:
-		return fmt.Errorf("%s does not name its values: list them in fields, or send a header first", table.Quote(message))
-	case len(cells) != len(d.header):
-		return fmt.Errorf("%s has %d values, not %d", table.Quote(message), len(cells), len(d.header))
+		return nil, fmt.Errorf("%s does not name its values: list them in fields, or send a header first", table.Quote(message))
+	case len(cells) != len(d.header) && !trailing:
+		return nil, fmt.Errorf("%s has %d values, not %d", table.Quote(message), len(cells), len(d.header))
 	}
-	d.fields, d.positional = d.fields[:len(cells)], true
-	for i, cell := range cells {
-		d.fields[i] = field{d.header[i], cell}
+	for i, name := range d.header {
+		fields[i] = field{name, strings.TrimSpace(cells[i])}
 	}
-	return nil
+	d.positional = true
+	return fields[:len(d.header)], nil
 }
 
-// isHeader reports whether the fields name every feature that the sensor gives,
-// and not just some, as a device's chatter might.
-func (d *decoder) isHeader() bool {
-	return d.hasAnyBound(d.fields) && !slices.ContainsFunc(d.bindings, func(b binding) bool {
-		_, found := d.find(d.fields, b.name)
+// isHeader reports whether some names are those of every feature that the sensor gives,
+// and not just of some, as a device's other output might be.
+func (d *decoder) isHeader(names []field) bool {
+	return d.hasAnyBound(names) && !slices.ContainsFunc(d.bindings, func(b binding) bool {
+		_, found := d.find(names, b.name)
 		return !found && b.isInput()
 	})
 }
