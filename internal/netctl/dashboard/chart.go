@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 
 	"kindred/client"
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/report"
 	"kindred/internal/table"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -42,18 +42,13 @@ type numbers []float64
 
 // MarshalJSON implements [json.Marshaler].
 func (values numbers) MarshalJSON() ([]byte, error) {
-	text := []byte{'['}
-	for i, v := range values {
-		if i > 0 {
-			text = append(text, ',')
+	cells := lists.Map(values, func(v float64) string {
+		if !intake.Present(v) {
+			return "null"
 		}
-		if intake.Present(v) {
-			text = strconv.AppendFloat(text, v, 'g', 7, 64)
-		} else {
-			text = append(text, "null"...)
-		}
-	}
-	return append(text, ']'), nil
+		return strconv.FormatFloat(v, 'g', 7, 64)
+	})
+	return []byte("[" + strings.Join(cells, ",") + "]"), nil
 }
 
 // stretch reads a request's since and step.
@@ -78,20 +73,11 @@ func (s *snapshot) chart(r *http.Request) (*chart, error) {
 		return nil, errBadQuery
 	}
 	c := &chart{Since: since, Step: step, Buckets: int(buckets), Readings: []line{}, Estimates: []line{}, StandIns: []line{}}
-	witnesses := []string{name}
-	for _, e := range s.events {
-		if e.Node == name {
-			c.events = append(c.events, e)
-		}
-	}
-	for _, other := range s.names() {
-		if other != name && slices.ContainsFunc(s.nodes[other].events.GetEvents(), func(e *controlv1.Event) bool { return e.GetNode() == name }) {
-			witnesses = append(witnesses, other)
-		}
-	}
-	var members []client.Member
-	for _, witness := range witnesses {
-		if w := s.nodes[witness]; w.silence == "" {
+	c.events = lists.Filter(s.events, func(e report.Event) bool { return e.Node == name })
+	var members []client.Member // the node first, since the others only fill its gaps
+	for _, other := range lists.Distinct(append([]string{name}, s.names()...)) {
+		w := s.nodes[other]
+		if w.silence == "" && (other == name || slices.ContainsFunc(w.events.GetEvents(), func(e *controlv1.Event) bool { return e.GetNode() == name })) {
 			members = append(members, w.member)
 		}
 	}
@@ -141,7 +127,7 @@ func (c *chart) writeCSV(w io.Writer) error {
 		out.Text(l.Column+".stand_in", l.Column+".stand_in_low", l.Column+".stand_in_high")
 	}
 	out.Text("events")
-	errs := []error{out.EndRow()}
+	_ = out.EndRow() // Flush repeats any error
 	lines := slices.Concat(c.Readings, c.Estimates, c.StandIns)
 	for i := range c.Buckets {
 		start, end := time.UnixMilli(c.Since+int64(i)*c.Step).UTC(), time.UnixMilli(c.Since+int64(i+1)*c.Step)
@@ -159,7 +145,7 @@ func (c *chart) writeCSV(w io.Writer) error {
 			out.Number(l.Mean[i], l.Low[i], l.High[i])
 		}
 		out.Text(strings.Join(events, "; "))
-		errs = append(errs, out.EndRow())
+		_ = out.EndRow() // as above
 	}
-	return errors.Join(append(errs, out.Flush())...)
+	return out.Flush()
 }

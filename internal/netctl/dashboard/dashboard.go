@@ -33,10 +33,7 @@ type Dashboard struct {
 
 // Serve answers browsers until ctx ends, and closes the listener.
 func (d Dashboard) Serve(ctx context.Context, listener net.Listener) error {
-	page, err := fs.Sub(embedded, "page")
-	if err != nil {
-		return err
-	}
+	page, _ := fs.Sub(embedded, "page") // the name is valid
 	o := newObserver(d.First, d.Truth)
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServerFS(page))

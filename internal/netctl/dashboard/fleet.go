@@ -3,11 +3,12 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"kindred/internal/lists"
+	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/report"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -51,19 +52,14 @@ func (s *snapshot) view(column string, latLon bool) fleetView {
 	if len(v.Columns) > 0 && !slices.Contains(v.Columns, column) {
 		v.Column = v.Columns[0]
 	}
-	names, values, positions := s.names(), s.values(v.Column), s.positions(latLon)
-	differences := make(map[int]string)
+	v.Differences = s.estimates.Of(v.Column).Differences()
+	names, values, positions, models := s.names(), s.values(v.Column), s.positions(latLon), s.models(v.Column)
 	for a, name := range names {
 		r := s.nodes[name]
-		n := nodeView{Name: name, Position: positions[name], Lost: r.silence, Left: r.member.GetLeft(), Value: values[name], Model: s.estimate(name, v.Column)}
-		for _, p := range r.problems() {
-			if !slices.Contains(n.Problems, p.Code) {
-				n.Problems = append(n.Problems, p.Code)
-			}
-		}
-		if v.Nodes = append(v.Nodes, n); n.Model != nil && n.Model.Differs != "" {
-			differences[n.Model.Group] = n.Model.Differs
-		}
+		v.Nodes = append(v.Nodes, nodeView{
+			Name: name, Position: positions[name], Lost: r.silence, Left: r.member.GetLeft(), Value: values[name], Model: models[name],
+			Problems: lists.Distinct(lists.Map(r.problems(), func(p report.Problem) string { return p.Code })),
+		})
 		if r.status.GetTarget() == v.Column {
 			v.Truth = s.truth
 		}
@@ -74,9 +70,6 @@ func (s *snapshot) view(column string, latLon bool) fleetView {
 			}
 		}
 	}
-	for _, group := range slices.Sorted(maps.Keys(differences)) {
-		v.Differences = append(v.Differences, fmt.Sprintf("Group %d %s.", group, differences[group]))
-	}
 	return v
 }
 
@@ -84,21 +77,11 @@ func (s *snapshot) columns() []string {
 	var targets, monitored, others []string
 	for _, name := range s.names() {
 		status := s.nodes[name].status
-		for _, m := range status.GetModels() {
-			targets = append(targets, m.GetTarget())
-		}
-		for _, m := range status.GetMonitors() {
-			monitored = append(monitored, m.GetColumn())
-		}
+		targets = append(targets, lists.Map(status.GetModels(), (*controlv1.ModelStatus).GetTarget)...)
+		monitored = append(monitored, lists.Map(status.GetMonitors(), (*controlv1.MonitorStatus).GetColumn)...)
 		others = append(others, status.GetHistory().GetColumns()...)
 	}
-	columns := []string{}
-	for _, column := range slices.Concat(targets, monitored, others) {
-		if !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
-	}
-	return columns
+	return lists.Distinct(slices.Concat(targets, monitored, others))
 }
 
 // about says what the node does with a column, or is "" if it only stores it.
@@ -106,12 +89,8 @@ func (r record) about(column string) string {
 	if m := r.model(column); m != nil {
 		return fmt.Sprintf("from %s, by %s", strings.Join(m.GetFeatures(), ", "), m.GetAlgorithm())
 	}
-	for _, m := range r.status.GetMonitors() {
-		if m.GetColumn() == column {
-			return "checked against the neighbours' readings"
-		}
-	}
-	return ""
+	monitored := slices.ContainsFunc(r.status.GetMonitors(), func(m *controlv1.MonitorStatus) bool { return m.GetColumn() == column })
+	return output.If(monitored, "checked against the neighbours' readings")
 }
 
 // problems leaves out that the node speaks for a dead board, which is no fault of its own.
@@ -126,7 +105,7 @@ func (r record) linksOf(column string) report.Links {
 	if r.silence != "" {
 		return nil
 	}
-	return slices.DeleteFunc(report.NewLinks([]*controlv1.LinksResponse{r.links}), func(l report.Link) bool { return l.Target != column })
+	return report.NewLinks([]*controlv1.LinksResponse{r.links}).Of(column)
 }
 
 // A nodeDetail is the reply of /api/node.
@@ -151,7 +130,7 @@ func (s *snapshot) detail(name, column string) (nodeDetail, error) {
 		Address: r.member.GetAddress(), Inputs: r.inputs(column), Links: r.linksOf(column), Problems: r.problems(),
 		First: milliseconds(history.GetFirst()), Last: milliseconds(history.GetLast()),
 	}
-	if e := s.estimate(name, column); e != nil {
+	if e := s.models(column)[name]; e != nil {
 		d.Findings = e.Findings()
 	}
 	return d, nil

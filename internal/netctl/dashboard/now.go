@@ -61,7 +61,7 @@ func valueOf(p report.Prediction, at int64) *value {
 }
 
 // reading returns the node's latest of a column with any of the names, or nil.
-func (s sighting) reading(names ...string) *controlv1.Reading {
+func (s replies) reading(names ...string) *controlv1.Reading {
 	for _, reading := range s.current.GetReadings() {
 		if slices.Contains(names, reading.GetColumn()) {
 			return reading
@@ -75,11 +75,8 @@ func (s sighting) reading(names ...string) *controlv1.Reading {
 func (s *snapshot) positions(latLon bool) map[string]*report.Position {
 	given, degrees := make(map[string]*report.Position), make(map[string]*report.Position)
 	for name, r := range s.nodes {
-		if p := r.member.GetPosition(); p != nil {
-			given[name] = &report.Position{X: p.GetX(), Y: p.GetY()}
-			if latLon {
-				degrees[name] = &report.Position{X: p.GetY(), Y: p.GetX()}
-			}
+		if given[name] = report.NewPosition(r.member.GetPosition()); given[name] != nil && latLon {
+			degrees[name] = &report.Position{X: given[name].Y, Y: given[name].X}
 		}
 		lat, lon := r.reading("lat", "latitude", "Latitude"), r.reading("lon", "lng", "longitude", "Longitude")
 		if lat != nil && lon != nil && math.Abs(lat.GetValue()) <= 90 && math.Abs(lon.GetValue()) <= 360 {

@@ -67,10 +67,10 @@ func (o *observer) run(ctx context.Context) {
 // poll makes the next snapshot, and returns how many members it asked.
 func (o *observer) poll(ctx context.Context) int {
 	members, err := o.members(ctx)
-	answers := client.Ask(ctx, client.Live(members), look)
+	answers := client.Ask(ctx, client.Live(members), askNode)
 	var answered []*client.Node
 	for i, a := range answers {
-		if answers[i].Err = doubt(a); answers[i].Err == nil {
+		if answers[i].Err = checkAnswer(a); answers[i].Err == nil {
 			answered = append(answered, a.Member.Node)
 		}
 	}
@@ -78,7 +78,9 @@ func (o *observer) poll(ctx context.Context) int {
 		o.answers = answered
 	}
 	next := o.snapshot.Load().next(time.Now(), members, answers, err)
-	next.compareGroups(ctx, members)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	next.estimates.CompareGroups(ctx, members)
 	o.snapshot.Store(next)
 	return len(answers)
 }
@@ -90,7 +92,7 @@ func (o *observer) members(ctx context.Context) (members []client.Member, err er
 		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
 		members, err = node.Members(ctx)
-		err = inWords(err, node)
+		err = explainTimeout(err, node)
 		return err == nil
 	}
 	for range min(len(o.answers), triesPerPoll) {
@@ -103,8 +105,8 @@ func (o *observer) members(ctx context.Context) (members []client.Member, err er
 	return members, err
 }
 
-// A sighting is what one node said in one poll.
-type sighting struct {
+// replies are what one node said in one poll.
+type replies struct {
 	status   *controlv1.StatusResponse
 	estimate *controlv1.EstimateResponse
 	links    *controlv1.LinksResponse
@@ -113,7 +115,7 @@ type sighting struct {
 	events  *controlv1.EventsResponse
 }
 
-func look(ctx context.Context, node *client.Node) (s sighting, err error) {
+func askNode(ctx context.Context, node *client.Node) (s replies, err error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if s.status, err = client.Status(ctx, node); err != nil {
@@ -132,16 +134,16 @@ func look(ctx context.Context, node *client.Node) (s sighting, err error) {
 	return s, err
 }
 
-// doubt returns why an answer is not to be shown as its member's, if it is not.
-func doubt(a client.Answer[sighting]) error {
+// checkAnswer returns why an answer is not to be shown as its member's, if it is not.
+func checkAnswer(a client.Answer[replies]) error {
 	if a.Err == nil {
 		return a.Member.Confirm(a.Value.status.GetNode())
 	}
-	return inWords(a.Err, a.Member.Node)
+	return explainTimeout(a.Err, a.Member.Node)
 }
 
-// inWords explains the end of answerTimeout, which the client passes on as it is.
-func inWords(err error, node *client.Node) error {
+// explainTimeout explains the end of answerTimeout, which the client passes on as it is.
+func explainTimeout(err error, node *client.Node) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer from %s in %v", node.Addr, answerTimeout)
 	}

@@ -1,6 +1,10 @@
 package dashboard
 
-import "math"
+import (
+	"math"
+
+	"kindred/intake"
+)
 
 // scoreMemory is about how many of the latest polls a score is of.
 const scoreMemory = 10
@@ -12,17 +16,14 @@ type score struct {
 	together, alone, weight float64
 }
 
-func (s score) after(seen sighting, column string) score {
+func (s score) after(seen replies, column string) score {
 	truth := seen.reading(column)
 	for _, p := range seen.current.GetPredictions() {
 		if truth == nil || p.GetMonitored() || p.GetColumn() != seen.status.GetTarget() || p.Value == nil || p.GetTime() != truth.GetTime() || p.GetTime() == s.time {
 			continue
 		}
 		const keep = 1 - 1.0/scoreMemory
-		together, alone := p.GetValue()-truth.GetValue(), math.NaN()
-		if p.Alone != nil {
-			alone = p.GetAlone() - truth.GetValue()
-		}
+		together, alone := p.GetValue()-truth.GetValue(), intake.OrNaN(p.Alone)-truth.GetValue()
 		return score{p.GetTime(), keep*s.together + together*together, keep*s.alone + alone*alone, keep*s.weight + 1}
 	}
 	return s
@@ -30,11 +31,5 @@ func (s score) after(seen sighting, column string) score {
 
 // errors returns the root mean squares, or nil for one that is unknown.
 func (s score) errors() (together, alone *float64) {
-	root := func(sum float64) *float64 {
-		if mean := sum / s.weight; mean < math.Inf(1) {
-			return new(math.Sqrt(mean))
-		}
-		return nil
-	}
-	return root(s.together), root(s.alone)
+	return intake.Optional(math.Sqrt(s.together / s.weight)), intake.Optional(math.Sqrt(s.alone / s.weight))
 }

@@ -2,12 +2,13 @@ package dashboard
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"kindred/client"
+	"kindred/internal/lists"
+	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/report"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -26,34 +27,29 @@ type snapshot struct {
 
 // A record is one node's part of a snapshot.
 type record struct {
-	member   client.Member
-	listed   time.Time // when a member last named it
-	sighting           // the last one
-	silence  string    // why it did not answer the poll; "" if it did
-	score    score
+	member  client.Member
+	listed  time.Time // when a member last named it
+	replies           // the last ones
+	silence string    // why it did not answer the poll; "" if it did
+	score   score
 }
 
 // next returns the snapshot after a poll, which found the members unless it has an error.
-func (s *snapshot) next(now time.Time, members []client.Member, answers []client.Answer[sighting], err error) *snapshot {
+func (s *snapshot) next(now time.Time, members []client.Member, answers []client.Answer[replies], err error) *snapshot {
 	next := &snapshot{truth: s.truth, nodes: make(map[string]record, len(members))}
 	if err != nil {
 		next.trouble = err.Error()
 	}
-	all := make(map[string]record)
-	maps.Copy(all, s.nodes)
+	maps.Copy(next.nodes, s.nodes)
 	for _, m := range members {
-		r := all[m.GetName()]
+		r := next.nodes[m.GetName()]
 		r.member, r.listed = m, now
-		all[m.GetName()] = r
+		next.nodes[m.GetName()] = r
 	}
-	for name, r := range all {
-		if now.Sub(r.listed) <= forgetAfter {
-			r.silence = cmp.Or(next.trouble, "gossip cannot reach it")
-			if r.member.GetLeft() {
-				r.silence = "it was stopped on purpose"
-			}
-			next.nodes[name] = r
-		}
+	maps.DeleteFunc(next.nodes, func(_ string, r record) bool { return now.Sub(r.listed) > forgetAfter })
+	for name, r := range next.nodes {
+		r.silence = cmp.Or(output.If(r.member.GetLeft(), "it was stopped on purpose"), next.trouble, "gossip cannot reach it")
+		next.nodes[name] = r
 	}
 	var estimates []*controlv1.EstimateResponse
 	for _, a := range answers {
@@ -61,17 +57,13 @@ func (s *snapshot) next(now time.Time, members []client.Member, answers []client
 		if a.Err != nil {
 			r.silence = a.Err.Error()
 		} else {
-			r.sighting, r.silence = a.Value, ""
-			r.score = r.score.after(r.sighting, s.truth)
+			r.replies, r.silence, r.score = a.Value, "", r.score.after(a.Value, s.truth)
 			estimates = append(estimates, r.estimate)
 		}
 		next.nodes[a.Member.GetName()] = r
 	}
-	var events []*controlv1.EventsResponse
-	for _, r := range next.nodes {
-		events = append(events, r.events)
-	}
-	next.estimates, next.events = report.NewEstimates(estimates), report.NewEvents(events)
+	next.estimates = report.NewEstimates(estimates)
+	next.events = report.NewEvents(lists.Map(next.names(), func(name string) *controlv1.EventsResponse { return next.nodes[name].events }))
 	for i, e := range next.estimates {
 		if r := next.nodes[e.Node]; s.truth != "" && e.Target == r.status.GetTarget() {
 			next.estimates[i].Error, next.estimates[i].ErrorAlone = r.score.errors()
@@ -80,23 +72,15 @@ func (s *snapshot) next(now time.Time, members []client.Member, answers []client
 	return next
 }
 
-// compareGroups is the last step in making a snapshot.
-func (s *snapshot) compareGroups(ctx context.Context, members []client.Member) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	s.estimates.CompareGroups(ctx, members)
-}
-
 func (s *snapshot) names() []string { return slices.Sorted(maps.Keys(s.nodes)) }
 
-// estimate returns a node's model of a target, or nil.
-func (s *snapshot) estimate(node, target string) *report.Estimate {
-	for i, e := range s.estimates {
-		if e.Node == node && e.Target == target {
-			return &s.estimates[i]
-		}
+// models returns by node the model of a target.
+func (s *snapshot) models(target string) map[string]*report.Estimate {
+	models := make(map[string]*report.Estimate)
+	for _, e := range s.estimates.Of(target) {
+		models[e.Node] = &e
 	}
-	return nil
+	return models
 }
 
 // model returns the settings of the node's model of a target, or nil.

@@ -18,13 +18,13 @@ import (
 // a word are all linked, and a capital letter is a node that does not answer.
 func poll(s *snapshot, now time.Time, words string) *snapshot {
 	var members []client.Member
-	var answers []client.Answer[sighting]
+	var answers []client.Answer[replies]
 	for word := range strings.FieldsSeq(words) {
 		letters := strings.Split(strings.ToLower(word), "")
 		for i, name := range letters {
 			member := client.Member{Member: &controlv1.Member{Name: name}}
 			estimate := &controlv1.EstimateResponse{Node: name, Target: "y", Linked: slices.Delete(slices.Clone(letters), i, i+1)}
-			answer := client.Answer[sighting]{Member: member, Value: sighting{estimate: estimate}}
+			answer := client.Answer[replies]{Member: member, Value: replies{estimate: estimate}}
 			if word[i:i+1] != name {
 				answer.Err = errors.New("no answer")
 			}
@@ -60,7 +60,7 @@ func TestLostNodesHaveNoGroupAndStayOnShowForADay(t *testing.T) {
 
 func TestValuesAreReadingsOrElseMarkedEstimates(t *testing.T) {
 	says := func(predictions ...*controlv1.Prediction) record {
-		return record{sighting: sighting{current: &controlv1.CurrentResponse{Predictions: predictions, Readings: []*controlv1.Reading{{Column: "t", Value: 85}}}}}
+		return record{replies: replies{current: &controlv1.CurrentResponse{Predictions: predictions, Readings: []*controlv1.Reading{{Column: "t", Value: 85}}}}}
 	}
 	of := func(node string, estimate float64, reading *float64) *controlv1.Prediction {
 		return &controlv1.Prediction{Node: node, Speaker: "sound", Column: "t", Value: &estimate, Target: reading, Monitored: true}
@@ -80,7 +80,7 @@ func TestValuesAreReadingsOrElseMarkedEstimates(t *testing.T) {
 func TestDegreesKeepTheirShapeAcrossTheDateLine(t *testing.T) {
 	s := &snapshot{nodes: map[string]record{
 		"a":   {member: client.Member{Member: &controlv1.Member{Position: &controlv1.Position{X: 60, Y: 179}}}},
-		"gps": {sighting: sighting{current: &controlv1.CurrentResponse{Readings: []*controlv1.Reading{{Column: "lat", Value: 61}, {Column: "lon", Value: -179}}}}},
+		"gps": {replies: replies{current: &controlv1.CurrentResponse{Readings: []*controlv1.Reading{{Column: "lat", Value: 61}, {Column: "lon", Value: -179}}}}},
 	}}
 	// At 60° north, two degrees of longitude are as long as one of latitude.
 	at := s.positions(true)

@@ -48,10 +48,11 @@ func (s *station) kill() {
 // A Demo is a running fleet.
 type Demo struct {
 	interval time.Duration
+	tick     <-chan time.Time
 	fleet    *fleet.Fleet
 	client   *client.Client
 	stations []*station
-	stage    *stage
+	display  *display
 	rows     int // that each station has had
 }
 
@@ -62,8 +63,8 @@ func Start(ctx context.Context, f *fleet.Fleet, interval time.Duration, out io.W
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{interval: interval, fleet: f, client: c, stage: newStage(out)}
-	d.stage.say(introduction)
+	d := &Demo{interval: interval, tick: time.Tick(interval), fleet: f, client: c, display: newDisplay(out)}
+	d.display.say(introduction)
 	for i := range stations {
 		if err := d.add(ctx, i); err != nil {
 			d.Close()
@@ -101,7 +102,7 @@ func (d *Demo) Close() {
 // stand in for a dead board, and name a sensor that drifts.
 func (d *Demo) Play(ctx context.Context) error {
 	first := d.stations[0]
-	d.stage.say(fmt.Sprintf("\n1. Each node was told only the address of %s. They learn, and compare notes.\n\n", first.process.Name))
+	d.display.say(fmt.Sprintf("\n1. Each node was told only the address of %s. They learn, and compare notes.\n\n", first.process.Name))
 	if err := d.act(ctx); err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func (d *Demo) Play(ctx context.Context) error {
 			s.Calibration.Raw *= foulingGain
 		}
 	}
-	d.stage.say(fmt.Sprintf("\n2. Dirt fouls the sensors of make %s, which changes their weight for raw.\n   And %s, through which everyone joined, is killed.\n\n", makeName(fouledMake), first.process.Name))
+	d.display.say(fmt.Sprintf("\n2. Dirt fouls the sensors of make %s, which changes their weight for raw.\n   And %s, through which everyone joined, is killed.\n\n", makeName(fouledMake), first.process.Name))
 	if err := d.act(ctx); err != nil {
 		return err
 	}
@@ -121,11 +122,9 @@ func (d *Demo) Play(ctx context.Context) error {
 
 // act feeds the nodes until their groups are the makes, or time is up.
 func (d *Demo) act(ctx context.Context) error {
-	d.stage.clearHistory()
-	tick := time.NewTicker(d.interval)
-	defer tick.Stop()
+	d.display.together, d.display.alone = nil, nil
 	for step := 1; ; step++ {
-		if err := d.step(ctx, tick.C); err != nil {
+		if err := d.step(ctx); err != nil {
 			return err
 		}
 		s, err := d.observe(ctx)
@@ -133,31 +132,29 @@ func (d *Demo) act(ctx context.Context) error {
 			return err
 		}
 		last := (step >= actSteps && s.groupedByMake()) || step == actSteps+overtimeSteps
-		if d.stage.show(s, step, last); last {
-			return d.stage.err
+		if d.display.show(s, step, last); last {
+			return d.display.err
 		}
 	}
 }
 
 // Stay goes on feeding the nodes until ctx ends.
 func (d *Demo) Stay(ctx context.Context) error {
-	d.stage.say(fmt.Sprintf("\nThe nodes stay up until Ctrl-C. In another terminal, try:\n\n  netctl --addr %s estimates --all --watch\n", d.Addr()))
-	tick := time.NewTicker(d.interval)
-	defer tick.Stop()
+	d.display.say(fmt.Sprintf("\nThe nodes stay up until Ctrl-C. In another terminal, try:\n\n  netctl --addr %s estimates --all --watch\n", d.Addr()))
 	for {
-		if err := d.step(ctx, tick.C); err != nil {
+		if err := d.step(ctx); err != nil {
 			return err
 		}
 	}
 }
 
 // step waits for a tick, and gives each node its next rows.
-func (d *Demo) step(ctx context.Context, tick <-chan time.Time) error {
-	if d.stage.err != nil {
-		return d.stage.err // nobody is watching
+func (d *Demo) step(ctx context.Context) error {
+	if d.display.err != nil {
+		return d.display.err // nobody is watching
 	}
 	select {
-	case <-tick:
+	case <-d.tick:
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -3,7 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,10 +32,8 @@ const (
 func (d *Demo) faults(ctx context.Context) error {
 	dead, faulty := d.stations[dying], d.stations[drifting]
 	dead.kill()
-	d.stage.say(fmt.Sprintf("\n3. The nodes also watch each other's temperatures. At %s, %s is killed,\n   and the thermometer of %s begins to drift by %g °C an hour.\n   The clock stands still for the few seconds that it takes to miss a board.\n\n",
+	d.display.say(fmt.Sprintf("\n3. The nodes also watch each other's temperatures. At %s, %s is killed,\n   and the thermometer of %s begins to drift by %g °C an hour.\n   The clock stands still for the few seconds that it takes to miss a board.\n\n",
 		clock(town.Time(d.rows)), dead.process.Name, faulty.process.Name, driftPerStep))
-	tick := time.NewTicker(d.interval)
-	defer tick.Stop()
 	var (
 		misses   = make(map[int64]float64) // of the stand-ins, by time
 		alarm    *report.Event
@@ -44,18 +42,18 @@ func (d *Demo) faults(ctx context.Context) error {
 	)
 	for step := 1; step <= faultSteps+overtimeSteps && (step <= faultSteps || alarm == nil); step++ {
 		faulty.TempError += driftPerStep
-		err := d.step(ctx, tick.C)
+		err := d.step(ctx)
 		if err == nil {
 			standIn, err = d.standIn(ctx, dead)
 		}
 		// Nodes take some real seconds to miss a board, for which the town's fast clock stands still.
 		for err == nil && standIn == nil && time.Now().Before(missedBy) {
-			<-tick.C
+			<-d.tick
 			standIn, err = d.standIn(ctx, dead)
 		}
 		if err == nil && alarm == nil {
 			if alarm, err = raised(ctx, faulty); alarm != nil {
-				d.stage.say(fmt.Sprintf("   %s  %s raises an alarm: its %s is %s since %s\n", clock(alarm.Raised), alarm.Node, alarm.Column, alarm.Kind, clock(alarm.Start)))
+				d.display.say(fmt.Sprintf("   %s  %s raises an alarm: its %s is %s since %s\n", clock(alarm.Raised), alarm.Node, alarm.Column, alarm.Kind, clock(alarm.Start)))
 			}
 		}
 		if err != nil {
@@ -67,12 +65,12 @@ func (d *Demo) faults(ctx context.Context) error {
 		at := time.Unix(0, standIn.GetTime())
 		truth := dead.Read(int(at.Sub(town.Start) / town.RowEvery))[town.Temp]
 		if misses[standIn.GetTime()] = standIn.GetValue() - truth; len(misses)%tellEvery == 1 {
-			d.stage.say(fmt.Sprintf("   %s  %s says that %s has %4.1f °C (%4.1f to %4.1f); it has %4.1f\n",
+			d.display.say(fmt.Sprintf("   %s  %s says that %s has %4.1f °C (%4.1f to %4.1f); it has %4.1f\n",
 				clock(at), standIn.GetSpeaker(), standIn.GetNode(), standIn.GetValue(), standIn.GetLow(), standIn.GetHigh(), truth))
 		}
 	}
-	d.stage.say("\n" + faultsVerdict(dead, faulty, misses, alarm))
-	return d.stage.err
+	d.display.say("\n" + faultsVerdict(dead, faulty, misses, alarm))
+	return d.display.err
 }
 
 // standIn returns the latest that any node has for a dead one, or nil.
@@ -105,11 +103,7 @@ func raised(ctx context.Context, s *station) (*report.Event, error) {
 func faultsVerdict(dead, faulty *station, misses map[int64]float64, alarm *report.Event) string {
 	standIns := output.Line("No node has stood in for %s yet.", dead.process.Name)
 	if len(misses) > 0 {
-		var norm float64
-		for _, miss := range misses {
-			norm = math.Hypot(norm, miss)
-		}
-		standIns = output.Line("The temperature of %s goes on, with an error of %.2f °C.", dead.process.Name, norm/math.Sqrt(float64(len(misses))))
+		standIns = output.Line("The temperature of %s goes on, with an error of %.2f °C.", dead.process.Name, rms(slices.Collect(maps.Values(misses))))
 	}
 	if alarm == nil {
 		return standIns + output.Line("The drift of %s has not been noticed yet.", faulty.process.Name)

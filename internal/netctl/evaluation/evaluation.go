@@ -6,6 +6,7 @@ package evaluation
 import (
 	"time"
 
+	"kindred/internal/netctl/output"
 	"kindred/learn"
 )
 
@@ -14,10 +15,9 @@ type Report struct {
 	// Method says in sentences what was replayed, and what was held out.
 	Method []string
 	// Dated is set if the times are calendar times, so that there are hours and days.
-	Dated    bool
-	Models   []Model
-	Monitors Table
-	Events   Table
+	Dated            bool
+	Models           []Model
+	Monitors, Events *output.Table
 }
 
 // A Model is one target's calibration.
@@ -30,7 +30,7 @@ type Model struct {
 
 	// Verdict, Notes and Groups are sentences.
 	Verdict, Notes, Groups []string
-	Predictors             Table
+	Predictors             *output.Table
 	Nodes                  []Node
 }
 
@@ -49,10 +49,4 @@ type Node struct {
 type Pair struct {
 	Time                     learn.Time
 	Reference, Estimate, Raw float64 // Raw is NaN if the model has no such feature
-}
-
-// A Table is text that the page shows as it is.
-type Table struct {
-	Header []string
-	Rows   [][]string
 }

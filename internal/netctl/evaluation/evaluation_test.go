@@ -39,7 +39,7 @@ func TestWhichTargetsApply(t *testing.T) {
 
 func TestEitherErrorMeetsItsTarget(t *testing.T) {
 	classes := func(s standard) (classes []string) {
-		for _, c := range s.judge(accuracy{r2: 0.75, slope: 0.7, intercept: -5.1, rmse: 8, nrmse: 29}) {
+		for _, c := range judge([]cell{{Value: 0.75}, {Value: 0.7}, {Value: -5.1}, {Value: 8}, {Value: 29}, {}}, s.accuracy) {
 			classes = append(classes, c.Class)
 		}
 		return classes

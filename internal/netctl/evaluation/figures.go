@@ -1,6 +1,7 @@
 package evaluation
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -8,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"kindred/engine"
+	"kindred/internal/lists"
 	"kindred/learn"
 )
 
@@ -47,41 +48,26 @@ func average(pairs []Pair, interval time.Duration, needed int) (means []Pair) {
 	return means
 }
 
+// A sensor picks one of a pair's values.
+type sensor = func(Pair) float64
+
 func reference(p Pair) float64 { return p.Reference }
 func estimate(p Pair) float64  { return p.Estimate }
 func raw(p Pair) float64       { return p.Raw }
 
-func column(pairs []Pair, of func(Pair) float64) []float64 {
-	values := make([]float64, len(pairs))
-	for i, p := range pairs {
-		values[i] = of(p)
-	}
-	return values
-}
-
-// An accuracy says how a sensor agrees with its reference. What cannot be known is NaN.
-type accuracy struct {
-	// The line is that of the sensor on the reference, by ordinary least squares.
-	r2, slope, intercept float64
-	rmse, bias           float64
-	nrmse                float64 // in percent of the reference's mean
-}
-
-func measure(pairs []Pair, sensor func(Pair) float64) accuracy {
-	x, y := column(pairs, reference), column(pairs, sensor)
-	var tally engine.Tally
-	for i := range x {
-		tally.Add(x[i], y[i], math.NaN())
-	}
-	nan, level := math.NaN(), stat.Mean(x, nil)
-	a := accuracy{r2: nan, slope: nan, intercept: nan, rmse: tally.RMSE(), bias: stat.Mean(y, nil) - level, nrmse: percentOf(tally.RMSE(), level)}
+// accuracy says how a sensor agrees with its reference. It returns the R², slope and
+// intercept of the least-squares line of the sensor on the reference, the RMSE, that in
+// percent of the reference's mean, and the bias. What cannot be known is NaN.
+func accuracy(pairs []Pair, of sensor) []float64 {
+	x, y := lists.Map(pairs, reference), lists.Map(pairs, of)
+	r2, slope, intercept := math.NaN(), math.NaN(), math.NaN()
 	if len(pairs) >= fewestPairs && varies(x) {
-		a.intercept, a.slope = stat.LinearRegression(x, y, nil, false)
-		if varies(y) {
-			a.r2 = stat.RSquared(x, y, nil, a.intercept, a.slope)
+		if intercept, slope = stat.LinearRegression(x, y, nil, false); varies(y) {
+			r2 = stat.RSquared(x, y, nil, intercept, slope)
 		}
 	}
-	return a
+	rmse, level := floats.Distance(x, y, 2)/math.Sqrt(float64(len(x))), stat.Mean(x, nil)
+	return []float64{r2, slope, intercept, rmse, percentOf(rmse, level), stat.Mean(y, nil) - level}
 }
 
 // varies reports whether values differ by more than the rounding of their means.
@@ -97,51 +83,55 @@ func percentOf(v, level float64) float64 {
 	return 100 * v / level
 }
 
-// A precision says how well sensors that stand together agree with each other.
-type precision struct {
-	intervals int     // in which every one of them has a mean
-	sd        float64 // about the mean of each interval
-	cv        float64 // sd in percent of the mean of all
+// precision says how well M sensors that stand together agree with each other in N
+// intervals. It returns SD = √(Σ (x_ij − x̄_i)² / (NM − 1)), and that in percent of
+// the mean of all.
+func precision(intervals [][]Pair, of sensor) []float64 {
+	n, m := float64(len(intervals)), float64(len(intervals[0]))
+	var squares, level float64
+	for _, pairs := range intervals {
+		mean, variance := stat.PopMeanVariance(lists.Map(pairs, of), nil)
+		squares, level = squares+m*variance, level+mean/n
+	}
+	sd := math.Sqrt(squares / (n*m - 1))
+	return []float64{sd, percentOf(sd, level)}
 }
 
-// agreement takes each sensor's means. For M sensors and N intervals,
-// SD² = Σ (x_ij − x̄_i)² / (NM − 1).
-func agreement(sensors [][]Pair, sensor func(Pair) float64) precision {
-	var p precision
-	var squares, level float64
-	values := make([]float64, 0, len(sensors))
-	for _, first := range sensors[0] {
-		values = values[:0]
-		for _, pairs := range sensors {
+// simultaneous returns the nodes' pairs for each time at which all have one.
+func simultaneous(nodes [][]Pair) (moments [][]Pair) {
+	for _, first := range nodes[0] {
+		var moment []Pair
+		for _, pairs := range nodes {
 			if i, found := find(pairs, first.Time); found {
-				values = append(values, sensor(pairs[i]))
+				moment = append(moment, pairs[i])
 			}
 		}
-		if len(values) == len(sensors) {
-			mean, variance := stat.PopMeanVariance(values, nil)
-			p.intervals, squares, level = p.intervals+1, squares+variance*float64(len(values)), level+mean
+		if len(moment) == len(nodes) {
+			moments = append(moments, moment)
 		}
 	}
-	if p.intervals == 0 {
-		return precision{sd: math.NaN(), cv: math.NaN()}
-	}
-	p.sd = math.Sqrt(squares / float64(p.intervals*len(sensors)-1))
-	p.cv = percentOf(p.sd, level/float64(p.intervals))
-	return p
+	return moments
 }
 
 func find(pairs []Pair, t learn.Time) (int, bool) {
-	return slices.BinarySearchFunc(pairs, t, func(p Pair, t learn.Time) int { return int(min(max(p.Time-t, -1), 1)) })
+	return slices.BinarySearchFunc(pairs, t, func(p Pair, t learn.Time) int { return cmp.Compare(p.Time, t) })
 }
 
 // sites returns the sets of two or more nodes that stand beside one reference.
 func sites(nodes []Node) (sets [][]Node) {
+	had := make(map[Pair][]int) // by label, the sets whose first node has it
 	for _, n := range nodes {
-		if i := slices.IndexFunc(sets, func(set []Node) bool { return shareReference(set[0].Pairs, n.Pairs) }); i >= 0 {
-			sets[i] = append(sets[i], n)
-		} else if len(n.Pairs) > 0 {
-			sets = append(sets, []Node{n})
+		labels := lists.Map(n.Pairs, func(p Pair) Pair { return Pair{Time: p.Time, Reference: p.Reference} })
+		candidates := slices.Concat(lists.Map(labels, func(label Pair) []int { return had[label] })...)
+		candidates = lists.Filter(lists.Distinct(candidates), func(i int) bool { return shareReference(sets[i][0].Pairs, n.Pairs) })
+		if len(candidates) > 0 {
+			sets[candidates[0]] = append(sets[candidates[0]], n)
+			continue
 		}
+		for _, label := range labels {
+			had[label] = append(had[label], len(sets))
+		}
+		sets = append(sets, []Node{n})
 	}
 	return slices.DeleteFunc(sets, func(set []Node) bool { return len(set) == 1 })
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/chart"
 	"kindred/internal/netctl/output"
 )
@@ -73,7 +74,7 @@ func (s scale) place(ticks []plot.Tick) (placed []tick) {
 // valueScale spans the reference and the estimates, and not the raw sensor, on
 // whose scale they might merge.
 func valueScale(pairs []Pair) (scale, []plot.Tick) {
-	values := slices.Concat(column(pairs, reference), column(pairs, estimate))
+	values := slices.Concat(lists.Map(pairs, reference), lists.Map(pairs, estimate))
 	low, high := floats.Min(values), floats.Max(values)
 	ticks := chart.NumberTicks(low, high, ticksOnAxis, false)
 	if ticks == nil {
@@ -84,25 +85,25 @@ func valueScale(pairs []Pair) (scale, []plot.Tick) {
 }
 
 // pictures returns a node's scatter plot and time series, or nil if it has no pairs.
-func pictures(n Node, dated bool) []picture {
+func (r Report) pictures(n Node) []picture {
 	if len(n.Pairs) == 0 {
 		return nil
 	}
 	pairs, step, title := n.Pairs, n.Spacing, intervals[0]
-	if hours := n.means(time.Hour); dated && len(hours) >= fewestPairs {
+	if hours := n.means(time.Hour); r.Dated && len(hours) >= fewestPairs {
 		pairs, step, title = hours, time.Hour, intervals[time.Hour]
 	}
-	return []picture{scatter(pairs, title), timeSeries(pairs, step, title, dated)}
+	return []picture{scatter(pairs, title), timeSeries(pairs, step, title, r.Dated)}
 }
 
 func scatter(pairs []Pair, title string) picture {
 	y, ticks := valueScale(pairs)
 	x := scale{y.low, y.high, left, squareRight}
-	dots := func(sensor func(Pair) float64) string {
+	dots := func(of sensor) string {
 		var steps strings.Builder
 		drawn := make(map[[2]int]bool)
 		for _, p := range pairs {
-			if v := sensor(p); y.low <= v && v <= y.high {
+			if v := of(p); y.low <= v && v <= y.high {
 				// A dot is three pixels wide, so one hides the next but one.
 				at := [2]int{x.at(p.Reference), y.at(v)}
 				if spot := [2]int{at[0] / 2, at[1] / 2}; !drawn[spot] {
@@ -132,10 +133,10 @@ func timeSeries(pairs []Pair, step time.Duration, title string, dated bool) pict
 	if dated {
 		times = chart.DateTicks(x.low, x.high, ticksOnAxis+1)
 	}
-	line := func(sensor func(Pair) float64) string {
+	line := func(of sensor) string {
 		var steps strings.Builder
 		for i, p := range pairs {
-			if v := sensor(p); math.IsNaN(v) {
+			if v := of(p); math.IsNaN(v) {
 				return ""
 			} else if i == 0 || p.Time.Sub(pairs[i-1].Time) > longestGap*step {
 				fmt.Fprintf(&steps, "M%d %dh0", x.at(p.Time.Sub(0).Seconds()), y.at(v))

@@ -5,19 +5,17 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"kindred/internal/netctl/output"
 )
 
 // A standard is the US EPA's targets for one pollutant's sensors in the field. The
-// numbers are those of sensortoolkit's ParameterTargets. Either of RMSE and NRMSE
-// meets the target for error, and either of SD and CV that for precision.
+// numbers are those of sensortoolkit's ParameterTargets.
 type standard struct {
 	Pollutant, Unit string
 	interval        time.Duration // of the means that the targets are for
-
-	r2               float64 // at least
-	slope, intercept float64 // at most this far from 1 and from 0
-	rmse, nrmse      float64 // at most; NaN for no target
-	sd, cv           float64 // at most
+	// These are in the order of the figures of the functions with their names.
+	accuracy, precision []target
 
 	deviceClass string
 	units       []string       // spellings of Unit
@@ -27,13 +25,15 @@ type standard struct {
 var standards = []standard{
 	{
 		Pollutant: "PM2.5", Unit: "µg/m³", interval: day,
-		r2: 0.7, slope: 0.35, intercept: 5, rmse: 7, nrmse: 30, sd: 5, cv: 30,
+		accuracy:    []target{atLeast(0.7), near(1, 0.35), near(0, 5), atMost(7), orAtMost(30), {}},
+		precision:   []target{atMost(5), orAtMost(30)},
 		deviceClass: "pm25", units: []string{"µg/m³", "μg/m³", "ug/m3"}, // a micro sign, and a mu
 		column: regexp.MustCompile(`(?i)(^|[^a-z])pm([ _]?2[._]?5|([ _][a-z]+)*$)`),
 	},
 	{
 		Pollutant: "ozone", Unit: "ppb", interval: time.Hour,
-		r2: 0.8, slope: 0.2, intercept: 5, rmse: 5, nrmse: math.NaN(), sd: 5, cv: 30,
+		accuracy:    []target{atLeast(0.8), near(1, 0.2), near(0, 5), atMost(5), {}, {}},
+		precision:   []target{atMost(5), orAtMost(30)},
 		deviceClass: "ozone", units: []string{"ppb", "ppbv"},
 		column: regexp.MustCompile(`(?i)(^|[^a-z])(o3|ozone)($|[^a-z])`),
 	},
@@ -57,46 +57,37 @@ func (m Model) standard() *standard {
 	return nil
 }
 
-// judge returns the cells of a table for a sensor's figures. s may be nil.
-func (s *standard) judge(a accuracy) []cell {
-	cells := []cell{figure(a.r2), figure(a.slope), figure(a.intercept), figure(a.rmse), figure(a.nrmse), figure(a.bias)}
-	if s != nil {
-		cells[0].mark(a.r2 >= s.r2)
-		cells[1].mark(math.Abs(a.slope-1) <= s.slope)
-		cells[2].mark(math.Abs(a.intercept) <= s.intercept)
-		markEither(&cells[3], &cells[4], a.rmse <= s.rmse, a.nrmse <= s.nrmse)
+// A target is the range in which a figure should lie. The zero target is none.
+type target struct {
+	text      string
+	low, high float64
+	or        bool // meeting it makes up for missing the one before
+}
+
+func atLeast(v float64) target  { return target{"≥ " + output.Number(v), v, math.Inf(1), false} }
+func atMost(v float64) target   { return target{"≤ " + output.Number(v), math.Inf(-1), v, false} }
+func orAtMost(v float64) target { return target{"or " + atMost(v).text, math.Inf(-1), v, true} }
+
+func near(v, by float64) target {
+	return target{output.Number(v) + " ± " + output.Number(by), v - by, v + by, false}
+}
+
+// The classes of a cell that has a target.
+const met, missed = "met", "missed"
+
+// judge marks the cells of some figures.
+func judge(cells []cell, targets []target) []cell {
+	for i, t := range targets {
+		switch ok := t.low <= cells[i].Value && cells[i].Value <= t.high; {
+		case t.text == "" || !cells[i].Known():
+		case t.or && ok && cells[i-1].Class != met:
+			cells[i-1].Class, cells[i].Class = "", met
+		case t.or:
+		case ok:
+			cells[i].Class = met
+		default:
+			cells[i].Class = missed
+		}
 	}
 	return cells
-}
-
-// judgePrecision is judge for a precision.
-func (s *standard) judgePrecision(p precision) []cell {
-	cells := []cell{figure(p.sd), figure(p.cv)}
-	if s != nil {
-		markEither(&cells[0], &cells[1], p.sd <= s.sd, p.cv <= s.cv)
-	}
-	return cells
-}
-
-// markEither marks one of two figures of which either meets the target.
-func markEither(first, second *cell, firstMet, secondMet bool) {
-	if secondMet && !firstMet {
-		second.mark(true)
-	} else {
-		first.mark(firstMet)
-	}
-}
-
-// targets spells out the targets under the columns that judge fills.
-func (s *standard) targets() []cell {
-	cells := []cell{{Text: "≥ " + number(s.r2)}, {Text: "1 ± " + number(s.slope)}, {Text: "0 ± " + number(s.intercept)}, {Text: "≤ " + number(s.rmse)}, {}, {}}
-	if !math.IsNaN(s.nrmse) {
-		cells[4].Text = "or ≤ " + number(s.nrmse)
-	}
-	return cells
-}
-
-// precisionTargets is targets for judgePrecision.
-func (s *standard) precisionTargets() []cell {
-	return []cell{{Text: "≤ " + number(s.sd)}, {Text: "or ≤ " + number(s.cv)}}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 )
 
 // A Format is the choice between text and JSON.
@@ -38,10 +39,31 @@ func Line(format string, args ...any) string {
 	return cli.Plain(fmt.Sprintf(format, args...)) + "\n"
 }
 
+// Lines is [Line] for each of some sentences.
+func Lines(sentences ...string) string {
+	return strings.Join(lists.Map(sentences, func(s string) string { return cli.Plain(s) + "\n" }), "")
+}
+
 // Number rounds v to the four digits that a person reads.
 func Number(v float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 4, 64), 64) // parses what it printed
 	return fmt.Sprint(rounded)
+}
+
+// Percent spells a share, or is "" if there is none.
+func Percent(share *float64) string {
+	if share == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.1f%%", 100**share)
+}
+
+// If returns a text if something is so, and else "".
+func If(so bool, text any) string {
+	if !so {
+		return ""
+	}
+	return fmt.Sprint(text)
 }
 
 // Count returns "1 row" or "2 rows".

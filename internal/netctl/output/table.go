@@ -8,32 +8,27 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 )
 
 // A Table is rows of text under a header. No cell can act on a terminal.
-type Table struct {
-	header []string
-	rows   [][]string
-}
+type Table struct{ rows [][]string }
 
 // NewTable returns a table with the given column titles.
-func NewTable(header ...string) *Table {
-	t := new(Table)
-	for _, title := range header {
-		t.header = append(t.header, cli.Plain(title))
-	}
-	return t
-}
+func NewTable(header ...string) *Table { return &Table{[][]string{lists.Map(header, cli.Plain)}} }
 
 // Add appends a row, with a cell for each column. A float64 is rounded by
 // [Number], a nil *float64 is empty, and a []string is joined by commas.
 func (t *Table) Add(cells ...any) {
-	row := make([]string, len(t.header))
+	row := make([]string, len(t.rows[0]))
 	for i, cell := range cells {
 		row[i] = cli.Plain(Cell(cell))
 	}
 	t.rows = append(t.rows, row)
 }
+
+// Len returns the number of rows under the header.
+func (t *Table) Len() int { return len(t.rows) - 1 }
 
 // Cell is the text that a table has for a value.
 func Cell(cell any) string {
@@ -52,18 +47,17 @@ func Cell(cell any) string {
 	}
 }
 
-// Cells returns the table's text, without the columns that are empty in every row.
-func (t *Table) Cells() (header []string, rows [][]string) {
-	rows = make([][]string, len(t.rows))
-	for i, title := range t.header {
-		if len(t.rows) == 0 || slices.ContainsFunc(t.rows, func(row []string) bool { return row[i] != "" }) {
-			header = append(header, title)
+// Cells returns the header and the rows, without the columns that are empty in every row.
+func (t *Table) Cells() [][]string {
+	cells := make([][]string, len(t.rows))
+	for i := range t.rows[0] {
+		if t.Len() == 0 || slices.ContainsFunc(t.rows[1:], func(row []string) bool { return row[i] != "" }) {
 			for r, row := range t.rows {
-				rows[r] = append(rows[r], row[i])
+				cells[r] = append(cells[r], row[i])
 			}
 		}
 	}
-	return header, rows
+	return cells
 }
 
 // String lays the cells out.
@@ -71,13 +65,8 @@ func (t *Table) String() string {
 	w := table.NewWriter()
 	w.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: "  "}})
 	w.SuppressTrailingSpaces()
-	header, rows := t.Cells()
-	for _, row := range slices.Concat([][]string{header}, rows) {
-		cells := make(table.Row, len(row))
-		for i, cell := range row {
-			cells[i] = cell
-		}
-		w.AppendRow(cells)
+	for _, row := range t.Cells() {
+		w.AppendRow(lists.Map(row, func(cell string) any { return cell }))
 	}
 	return w.Render() + "\n"
 }

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/evaluation"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/offline"
 	"kindred/internal/netctl/output"
+	"kindred/internal/netctl/report"
 	"kindred/learn"
 )
 
@@ -25,7 +27,7 @@ func (x *experiment) report(s *Summary) error {
 	span := fmt.Sprintf("The readings run from %s to %s.", readable(offline.TimeText(x.ends[0])), readable(offline.TimeText(x.ends[len(x.ends)-1])))
 	r := evaluation.Report{
 		Method: []string{strings.Join(slices.Insert(s.method(), 1, span), " ")}, Dated: x.input.Clock == input.Dated,
-		Monitors: pageTable(s.monitorsTable()), Events: pageTable(s.eventsTable(mostReportedEvents)),
+		Monitors: s.monitorsTable(), Events: s.eventsTable(mostReportedEvents),
 	}
 	if len(s.Events) > mostReportedEvents {
 		r.Method = append(r.Method, fmt.Sprintf("Of %d events, the first %d are listed.", len(s.Events), mostReportedEvents))
@@ -47,16 +49,11 @@ func (x *experiment) report(s *Summary) error {
 // readable spells an ISO 8601 time as prose does.
 var readable = strings.NewReplacer("T", " ", ":00Z", "", "Z", "").Replace
 
-func pageTable(t *output.Table) evaluation.Table {
-	header, rows := t.Cells()
-	return evaluation.Table{Header: header, Rows: rows}
-}
-
 func (x *experiment) reportModel(m int, s *ModelSummary) evaluation.Model {
 	quantity, description := x.settings.Quantities[s.Target], x.models[m].Description()
 	model := evaluation.Model{
 		Target: s.Target, Raw: s.RawFeature, Unit: quantity.Unit, DeviceClass: quantity.DeviceClass,
-		Verdict: s.verdict(), Predictors: pageTable(s.resultsTable()), Notes: slices.Concat(s.scoringText(), s.inputText()),
+		Verdict: s.verdict(), Predictors: s.resultsTable(), Notes: slices.Concat(s.scoringText(), s.inputText()),
 	}
 	for i, group := range s.Groups {
 		model.Groups = append(model.Groups, fmt.Sprintf("Group %d: %s.", i+1, strings.Join(group, ", ")))
@@ -102,20 +99,9 @@ func spell(m learn.Model, s Standing) string {
 	if len(s.Weights) == 0 {
 		return fmt.Sprintf("%s is a kernel model of %s, with %s", m.Target, strings.Join(m.Features, ", "), output.Count(s.Centres, "centre"))
 	}
-	text := m.Target + " ="
-	for i, name := range m.WeightNames() {
-		weight := s.Weights[name]
-		switch {
-		case i == 0:
-		case weight < 0:
-			text, weight = text+" −", -weight
-		default:
-			text += " +"
-		}
-		// Six digits, since a large feature's term and the intercept may nearly cancel.
-		if text += fmt.Sprintf(" %.6g", weight); i < len(m.Features) {
-			text += " × " + name
-		}
-	}
-	return text
+	weights := lists.Map(m.WeightNames(), func(name string) report.Field[float64] {
+		return report.Field[float64]{Name: name, Value: s.Weights[name]}
+	})
+	const digits = 6 // a large feature's term and the intercept may nearly cancel
+	return report.Formula(m.Target, weights, digits)
 }

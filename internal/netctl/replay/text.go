@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	"kindred/internal/table"
 )
@@ -23,7 +24,7 @@ const (
 // Text lays the summary out for people. A model's verdict comes last, where a long
 // table does not push it off the screen.
 func (s *Summary) Text() string {
-	paragraphs := []string{lines(s.method())}
+	paragraphs := []string{output.Lines(s.method()...)}
 	if s.Monitors != nil {
 		paragraphs = append(paragraphs, "Each reading after the warm-up, against the estimate that would have stood in for it:\n"+s.monitorsTable().String())
 	}
@@ -34,25 +35,14 @@ func (s *Summary) Text() string {
 		if s.Models != nil {
 			paragraphs = append(paragraphs, output.Line("== %s ==", m.Target))
 		}
-		paragraphs = append(paragraphs, m.nodesText(), lines(m.inputText())+m.groupsText(),
-			output.Line("Error in %s, for the next label and after labels stop:", m.Target)+m.resultsTable().String()+lines(m.scoringText()), lines(m.verdict())+lines(m.advice()))
+		paragraphs = append(paragraphs, m.nodesText(), output.Lines(m.inputText()...)+m.groupsText(),
+			output.Line("Error in %s, for the next label and after labels stop:", m.Target)+m.resultsTable().String()+output.Lines(m.scoringText()...), output.Lines(m.verdict()...)+output.Lines(m.advice()...))
 	}
 	return strings.Join(paragraphs, "\n")
 }
 
-func lines(sentences []string) (text string) {
-	for _, sentence := range sentences {
-		text += output.Line("%s", sentence)
-	}
-	return text
-}
-
-func more(n int) string {
-	if n <= 0 {
-		return ""
-	}
-	return output.Line("  and %d more", n)
-}
+// more counts what a list leaves out, if n is over 0.
+func more(n int) string { return output.If(n > 0, output.Line("  and %d more", n)) }
 
 // method says what was replayed.
 func (s *Summary) method() []string {
@@ -66,7 +56,7 @@ func (s *Summary) method() []string {
 func (s *Summary) monitorsTable() *output.Table {
 	t := output.NewTable("COLUMN", "READINGS", "RMSE", "COVERAGE")
 	for _, m := range s.Monitors {
-		t.Add(m.Column, m.Scored, m.RMSE, percent(m.Coverage))
+		t.Add(m.Column, m.Scored, m.RMSE, output.Percent(m.Coverage))
 	}
 	return t
 }
@@ -93,24 +83,18 @@ func (s *ModelSummary) nodesText() string {
 		if n.Unlike {
 			notes = slices.Insert(notes, 0, "unlike its peers")
 		}
-		t.Add(n.Node, n.Counts.Rows, n.Together.RMSE, n.Alone.RMSE, n.LastLabel.RMSE, percent(n.Together.Coverage),
-			n.Together.AfterStop.RMSE, percent(n.Together.ErrorRate), unlessZero(n.Centres), unlessZero(n.Group), notes)
+		t.Add(n.Node, n.Counts.Rows, n.Together.RMSE, n.Alone.RMSE, n.LastLabel.RMSE, output.Percent(n.Together.Coverage),
+			n.Together.AfterStop.RMSE, output.Percent(n.Together.ErrorRate), output.If(n.Centres > 0, n.Centres), output.If(n.Group > 0, n.Group), notes)
 	}
 	return t.String() + footer
 }
 
 // flaws lists the counts of what was wrong with the rows, where not zero.
-func (c Counts) flaws() []string {
-	var flaws []string
-	for _, flaw := range []struct {
-		rows int
-		what string
-	}{
-		{c.MissingTarget, "missing the target"}, {c.MissingFeature, "missing a feature"},
-		{c.OutOfRange, "out of range"}, {c.Stuck, "stuck"}, {c.Spikes, "with a spike"},
-	} {
-		if flaw.rows > 0 {
-			flaws = append(flaws, fmt.Sprintf("%d %s", flaw.rows, flaw.what))
+func (c Counts) flaws() (flaws []string) {
+	names := []string{"missing the target", "missing a feature", "out of range", "stuck", "with a spike"}
+	for i, rows := range []int{c.MissingTarget, c.MissingFeature, c.OutOfRange, c.Stuck, c.Spikes} {
+		if rows > 0 {
+			flaws = append(flaws, fmt.Sprint(rows, " ", names[i]))
 		}
 	}
 	return flaws
@@ -125,31 +109,20 @@ func (s *ModelSummary) inputText() (sentences []string) {
 		}
 	}
 	for period, nodes := range periods {
-		var where string
-		if len(nodes) < len(s.Nodes) {
-			where = " on " + output.Some(nodes)
-		}
 		sentences = append(sentences, fmt.Sprintf("Each label of %s%s is the mean over %s, stamped at its %s (--period %[3]s --stamp %[4]s), and is scored against the mean of the estimates.",
-			s.Target, where, period[0], period[1]))
+			s.Target, output.If(len(nodes) < len(s.Nodes), " on "+output.Some(nodes)), period[0], period[1]))
 	}
 	slices.Sort(sentences)
-	if flaws := s.Counts.flaws(); flaws != nil {
-		sentences = append(sentences, fmt.Sprintf("Rows not scored: %s.", strings.Join(flaws, ", ")))
+	add := func(format, separator string, items []string) {
+		if len(items) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, strings.Join(items, separator)))
+		}
 	}
-	var faults []string
-	for _, column := range slices.Sorted(maps.Keys(s.Rejected)) {
-		faults = append(faults, fmt.Sprintf("%d for %s", s.Rejected[column], column))
-	}
-	if faults != nil {
-		sentences = append(sentences, fmt.Sprintf("Labels that the screen rejected, by the column at fault: %s.", strings.Join(faults, ", ")))
-	}
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(s.Ranges)) {
-		flags = append(flags, "--range "+table.ShellWord(name)+"="+s.Ranges[name])
-	}
-	if flags != nil {
-		sentences = append(sentences, "Ranges, as noded needs them: "+strings.Join(flags, " "))
-	}
+	add("Rows not scored: %s.", ", ", s.Counts.flaws())
+	add("Labels that the screen rejected, by the column at fault: %s.", ", ",
+		lists.Map(slices.Sorted(maps.Keys(s.Rejected)), func(column string) string { return fmt.Sprint(s.Rejected[column], " for ", column) }))
+	add("Ranges, as noded needs them: %s", " ",
+		lists.Map(slices.Sorted(maps.Keys(s.Ranges)), func(name string) string { return "--range " + table.ShellWord(name) + "=" + s.Ranges[name] }))
 	return sentences
 }
 
@@ -161,7 +134,7 @@ func (s *ModelSummary) groupsText() string {
 	for i, group := range s.Groups[:min(len(s.Groups), mostGroups)] {
 		text += output.Line("  %d: %s", i+1, output.Some(group))
 	}
-	return text + more(len(s.Groups)-mostGroups) + lines(s.differencesText())
+	return text + more(len(s.Groups)-mostGroups) + output.Lines(s.differencesText()...)
 }
 
 func (s *ModelSummary) differencesText() (sentences []string) {
@@ -198,7 +171,7 @@ func (s *ModelSummary) resultsTable() *output.Table {
 			}
 			return score.RMSE
 		}
-		t.Add(r.Name, rmse(r.Score), percent(r.Coverage), percent(r.ErrorRate), rmse(r.AfterStop), percent(r.AfterStop.Coverage), unlessZero(r.Centres))
+		t.Add(r.Name, rmse(r.Score), output.Percent(r.Coverage), output.Percent(r.ErrorRate), rmse(r.AfterStop), output.Percent(r.AfterStop.Coverage), output.If(r.Centres > 0, r.Centres))
 	}
 	return t
 }
@@ -221,18 +194,4 @@ func (s *ModelSummary) scoringText() []string {
 // flagDuration spells d as a user would for a flag: 1h, and not 1h0m0s.
 func flagDuration(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
-}
-
-func percent(share *float64) string {
-	if share == nil {
-		return ""
-	}
-	return fmt.Sprintf("%.1f%%", 100**share)
-}
-
-func unlessZero(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
 }

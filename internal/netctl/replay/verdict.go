@@ -149,7 +149,7 @@ func (s *ModelSummary) fleetText() []string {
 	}
 	say("While labels come", s.Verdict, func(s Scores) Score { return s.Score })
 	if s.Together.ErrorRate != nil {
-		sentences = append(sentences, fmt.Sprintf("It gets the sign wrong on %s of the rows, against %s alone.", percent(s.Together.ErrorRate), percent(s.Alone.ErrorRate)))
+		sentences = append(sentences, fmt.Sprintf("It gets the sign wrong on %s of the rows, against %s alone.", output.Percent(s.Together.ErrorRate), output.Percent(s.Alone.ErrorRate)))
 	}
 	if s.Quality == Poor && (s.Verdict == Helps || s.VerdictAfterStop == Helps) && s.VerdictAfterStop != Hurts {
 		sentences = append(sentences, "The fleet's help is not enough to make the model useful.")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kindred/client"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -46,47 +47,46 @@ type Estimates []Estimate
 
 // NewEstimates gathers nodes' replies, and numbers the groups among them.
 func NewEstimates(replies []*controlv1.EstimateResponse) Estimates {
-	estimates := Estimates{}
-	for _, r := range client.Models(replies...) {
-		estimates = append(estimates, Estimate{
+	estimates := Estimates(lists.Map(client.Models(replies...), func(r *controlv1.EstimateResponse) Estimate {
+		return Estimate{
 			Node: r.GetNode(), Round: r.GetRound(), Samples: r.GetSamples(), Weights: weights(r.GetWeights()), Linked: list(r.GetLinked()),
 			Target: r.GetTarget(), Unlike: r.GetUnlike(), Error: r.Error, ErrorAlone: r.ErrorAlone, ErrorRate: r.ErrorRate,
-			Centres: r.GetCentres(), Fault: r.GetFault(), Formula: formula(r.GetTarget(), weights(r.GetWeights())),
+			Centres: r.GetCentres(), Fault: r.GetFault(), Formula: Formula(r.GetTarget(), weights(r.GetWeights()), formulaDigits),
 			Period: newPeriod(r.GetPeriod()), LastLabel: instant(r.LastLabel), LabelAge: r.LabelAgeSeconds,
 			Follows: r.GetFollows(), Redundant: r.GetRedundant(), Relearning: r.GetRelearning(),
-		})
-	}
+		}
+	}))
 	estimates.numberGroups()
 	return estimates
 }
 
-func weights(wire []*controlv1.Weight) (fields Fields[float64]) {
-	for _, w := range wire {
-		fields = append(fields, Field[float64]{w.GetName(), w.GetValue()})
-	}
-	return fields
+func weights(wire []*controlv1.Weight) Fields[float64] {
+	return lists.Map(wire, func(w *controlv1.Weight) Field[float64] { return Field[float64]{w.GetName(), w.GetValue()} })
 }
 
 func (estimates Estimates) targets() []string {
-	return distinct(estimates, func(e Estimate) string { return e.Target })
+	return lists.Distinct(lists.Map(estimates, func(e Estimate) string { return e.Target }))
 }
 
-func (estimates Estimates) of(target string) Estimates {
-	return slices.DeleteFunc(list(estimates), func(e Estimate) bool { return e.Target != target })
+// Of returns the models of one target.
+func (estimates Estimates) Of(target string) Estimates {
+	return lists.Filter(estimates, func(e Estimate) bool { return e.Target == target })
 }
 
-// formula writes a linear model as an assignment, or returns "" for no weights.
-// It keeps ten digits, since terms with large offsets nearly cancel.
-func formula(target string, weights Fields[float64]) string {
+// formulaDigits are so many because terms with large offsets nearly cancel.
+const formulaDigits = 10
+
+// Formula writes a linear model as an assignment, or returns "" for no weights.
+func Formula(target string, weights Fields[float64], digits int) string {
 	var b strings.Builder
 	for i, w := range weights {
 		switch {
 		case i == 0:
-			fmt.Fprintf(&b, "%s = %.10g", target, w.Value)
+			fmt.Fprintf(&b, "%s = %.*g", target, digits, w.Value)
 		case w.Value < 0:
-			fmt.Fprintf(&b, " - %.10g", -w.Value)
+			fmt.Fprintf(&b, " - %.*g", digits, -w.Value)
 		default:
-			fmt.Fprintf(&b, " + %.10g", math.Abs(w.Value)) // never -0
+			fmt.Fprintf(&b, " + %.*g", digits, math.Abs(w.Value)) // never -0
 		}
 		if w.Name != learn.InterceptName {
 			b.WriteString("*" + w.Name)
@@ -102,65 +102,44 @@ func (estimates Estimates) Text() string {
 	var parts []string
 	targets := estimates.targets()
 	for _, target := range targets {
-		same := estimates.of(target)
-		parts = append(parts, mark(len(targets) > 1, output.Line("%s:", target))+same.table()+same.remarks()+same.warnings(false))
+		same := estimates.Of(target)
+		parts = append(parts, output.If(len(targets) > 1, output.Line("%s:", target))+same.table()+same.remarks()+same.warnings(false))
 	}
 	return cmp.Or(strings.Join(parts, "\n"), noModel)
 }
 
 func (estimates Estimates) table() string {
-	var weights []string
-	for _, e := range estimates {
-		for _, w := range e.Weights {
-			if !slices.Contains(weights, w.Name) {
-				weights = append(weights, w.Name)
-			}
-		}
-	}
+	all := slices.Concat(lists.Map(estimates, func(e Estimate) Fields[float64] { return e.Weights })...)
+	names := lists.Distinct(lists.Map(all, func(w Field[float64]) string { return w.Name }))
 	table := output.NewTable(slices.Concat(
-		[]string{"NODE", "GROUP", "ROUND", "SAMPLES"}, weights,
+		[]string{"NODE", "GROUP", "ROUND", "SAMPLES"}, names,
 		[]string{"CENTRES", "ERROR", "ALONE", "ERROR RATE", "LABEL AGE", "LINKED"})...)
 	for _, e := range estimates {
-		row := []any{e.Node, mark(e.Group > 0, fmt.Sprint(e.Group)), e.Round, e.Samples}
-		for _, name := range weights {
-			row = append(row, e.weight(name))
+		weights := slices.Repeat([]any{""}, len(names))
+		for _, w := range e.Weights {
+			weights[slices.Index(names, w.Name)] = w.Value
 		}
-		var rate, age string
-		if e.ErrorRate != nil {
-			rate = fmt.Sprintf("%.1f%%", 100**e.ErrorRate)
-		}
+		var age string
 		if e.LabelAge != nil {
 			age = output.Duration(output.Seconds(*e.LabelAge))
 		}
 		linked := strings.Join(e.Linked, ", ")
 		if len(e.Follows) > 0 {
-			linked += mark(linked != "", "; ") + "follows " + strings.Join(e.Follows, ", ")
+			linked += output.If(linked != "", "; ") + "follows " + strings.Join(e.Follows, ", ")
 		}
-		table.Add(append(row, mark(e.Centres > 0, fmt.Sprint(e.Centres)), e.Error, e.ErrorAlone, rate, age, linked)...)
+		table.Add(slices.Concat(
+			[]any{e.Node, output.If(e.Group > 0, e.Group), e.Round, e.Samples}, weights,
+			[]any{output.If(e.Centres > 0, e.Centres), e.Error, e.ErrorAlone, output.Percent(e.ErrorRate), age, linked})...)
 	}
 	return table.String()
 }
 
-func (e Estimate) weight(name string) *float64 {
-	for _, w := range e.Weights {
-		if w.Name == name {
-			return &w.Value
-		}
-	}
-	return nil
-}
-
 // Formulas is each node's model as a line to paste into a program.
 func (estimates Estimates) Formulas() string {
-	var b strings.Builder
-	several := len(distinct(estimates, func(e Estimate) string { return e.Node })) > 1
-	for _, e := range estimates {
-		prefix := mark(several, e.Node+": ")
-		if e.Formula == "" {
-			b.WriteString(output.Line("%sa kernel model (%s) has no short formula; use netctl predict", prefix, output.Count(e.Centres, "centre")))
-		} else {
-			b.WriteString(output.Line("%s%s", prefix, e.Formula))
-		}
-	}
-	return cmp.Or(b.String(), noModel) + estimates.warnings(len(estimates.targets()) > 1)
+	several := slices.ContainsFunc(estimates, func(e Estimate) bool { return e.Node != estimates[0].Node })
+	lines := lists.Map(estimates, func(e Estimate) string {
+		kernel := fmt.Sprintf("a kernel model (%s) has no short formula; use netctl predict", output.Count(e.Centres, "centre"))
+		return output.If(several, e.Node+": ") + cmp.Or(e.Formula, kernel)
+	})
+	return cmp.Or(output.Lines(lines...), noModel) + estimates.warnings(len(estimates.targets()) > 1)
 }

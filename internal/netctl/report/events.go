@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -27,14 +28,14 @@ func NewEvent(e *controlv1.Event) Event {
 	return Event{
 		Node: e.GetNode(), Column: e.GetColumn(), Kind: e.GetKind(),
 		Start: *instant(&e.Start), Raised: *instant(&e.Raised), End: instant(e.End), Size: e.Size,
-		Speaker: mark(e.GetSpeaker() != e.GetNode(), e.GetSpeaker()),
+		Speaker: output.If(e.GetSpeaker() != e.GetNode(), e.GetSpeaker()),
 	}
 }
 
 // String is a sentence.
 func (e Event) String() string {
 	what := fmt.Sprintf("%s: %s", e.Node, e.Column)
-	size := mark(e.Size != nil && *e.Size != 0, fmt.Sprintf(", by %s", output.Cell(e.Size)))
+	size := output.If(e.Size != nil && *e.Size != 0, ", by "+output.Cell(e.Size))
 	switch {
 	case e.Kind == "changed":
 		return fmt.Sprintf("%s changed its law at %s%s", what, output.Time(e.Start), size)
@@ -52,9 +53,7 @@ type Events []Event
 func NewEvents(replies []*controlv1.EventsResponse) Events {
 	events := Events{}
 	for _, r := range replies {
-		for _, e := range r.GetEvents() {
-			events = append(events, NewEvent(e))
-		}
+		events = append(events, lists.Map(r.GetEvents(), NewEvent)...)
 	}
 	identity := func(a, b Event) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Kind, b.Kind))
@@ -73,7 +72,7 @@ func NewEvents(replies []*controlv1.EventsResponse) Events {
 
 // Open returns those that have not ended.
 func (events Events) Open() Events {
-	return slices.DeleteFunc(list(events), func(e Event) bool { return e.End != nil })
+	return lists.Filter(events, func(e Event) bool { return e.End == nil })
 }
 
 // Text is a table.

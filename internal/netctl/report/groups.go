@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"kindred/client"
+	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -24,7 +26,7 @@ const (
 func (estimates Estimates) numberGroups() {
 	for _, target := range estimates.targets() {
 		linked, follows := make(map[string][]string), make(map[string][]string)
-		for _, e := range estimates.of(target) {
+		for _, e := range estimates.Of(target) {
 			linked[e.Node], follows[e.Node] = e.Linked, e.Follows
 		}
 		numbers := groups.Numbers(groups.Find(linked, follows))
@@ -45,7 +47,7 @@ func (estimates Estimates) CompareGroups(ctx context.Context, members []client.M
 	}
 	for _, target := range estimates.targets() {
 		best := make(map[int]Estimate) // by group, the node with most labels
-		for _, e := range estimates.of(target) {
+		for _, e := range estimates.Of(target) {
 			if e.Group <= groupsCompared && e.Samples > best[e.Group].Samples && nodes[e.Node] != nil {
 				best[e.Group] = e
 			}
@@ -54,6 +56,9 @@ func (estimates Estimates) CompareGroups(ctx context.Context, members []client.M
 			continue
 		}
 		request := &controlv1.PredictRequest{Target: target, Rows: probe(ctx, nodes[best[1].Node], target)}
+		if request.Rows == nil {
+			continue
+		}
 		first := predictions(ctx, nodes[best[1].Node], request)
 		for _, group := range slices.Sorted(maps.Keys(best))[1:] {
 			words := groups.Compare(first, predictions(ctx, nodes[best[group].Node], request))
@@ -76,38 +81,31 @@ func probe(ctx context.Context, node *client.Node, target string) *controlv1.Row
 	}
 	share := min(1, probeReadings/float64(history.GetReadings()))
 	since := history.GetLast() - int64(share*float64(history.GetLast()-history.GetFirst()))
-	rows, latest, count := &controlv1.Rows{Columns: self.Models[i].Columns[1:]}, make(map[string]float64), 0
+	rows, count := &controlv1.Rows{Columns: self.Models[i].Columns[1:]}, 0
+	latest := slices.Repeat([]float64{math.NaN()}, len(rows.Columns)) // columns may come in readings of their own
 	for reading, err := range node.Readings(ctx, &controlv1.Span{Since: &since}) {
 		if count++; err != nil || count > probeReadings {
 			break
 		}
-		maps.Copy(latest, reading.Values) // columns may come in readings of their own
-		if count%probeEvery != 0 && history.GetReadings() > probeReadings/probeEvery {
-			continue
-		}
-		for _, name := range rows.Columns {
-			v, ok := latest[name]
-			if !ok {
-				v = math.NaN()
+		for c, name := range rows.Columns {
+			if v, ok := reading.Values[name]; ok {
+				latest[c] = v
 			}
-			rows.Values = append(rows.Values, v)
+		}
+		if count%probeEvery == 0 || history.GetReadings() <= probeReadings/probeEvery {
+			rows.Values = append(rows.Values, latest...)
 		}
 	}
 	return rows
 }
 
 // predictions has NaN for a row with no sound prediction, and is empty if the node fails.
-func predictions(ctx context.Context, node *client.Node, request *controlv1.PredictRequest) (values []float64) {
-	if request.Rows == nil {
-		return nil
-	}
+func predictions(ctx context.Context, node *client.Node, request *controlv1.PredictRequest) []float64 {
 	reply, _ := node.Predict(ctx, request)
-	for _, p := range reply.GetPredictions() {
-		if p.Value == nil || p.GetSuspect() {
-			values = append(values, math.NaN())
-		} else {
-			values = append(values, p.GetValue())
+	return lists.Map(reply.GetPredictions(), func(p *controlv1.Prediction) float64 {
+		if p.GetSuspect() {
+			return math.NaN()
 		}
-	}
-	return values
+		return intake.OrNaN(p.Value)
+	})
 }

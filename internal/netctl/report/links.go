@@ -1,9 +1,9 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 	"kindred/internal/netctl/output"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -62,28 +62,31 @@ func (links Links) Text() string {
 	if len(links) == 0 {
 		return "No neighbours yet. A node finds others through --join; netctl members lists those that it knows.\n"
 	}
-	targets := distinct(slices.DeleteFunc(list(links), func(l Link) bool { return l.Monitored }), func(l Link) string { return l.Target })
-	several := len(targets) > 1 || slices.ContainsFunc(links, func(l Link) bool { return l.Monitored })
+	ofModels := lists.Filter(links, func(l Link) bool { return !l.Monitored })
+	targets := lists.Distinct(lists.Map(ofModels, func(l Link) string { return l.Target }))
+	several := len(targets) > 1 || len(ofModels) < len(links)
 	table := output.NewTable("NODE", "COLUMN", "PEER", "LINK", "SLOT", "REASON")
 	for _, l := range links {
-		table.Add(l.Node, mark(several, l.Target), l.Peer, l.State(), mark(l.Trial, "trial"), l.Reason)
+		table.Add(l.Node, output.If(several, l.Target), l.Peer, l.State(), output.If(l.Trial, "trial"), l.Reason)
 	}
 	var summary string
 	for _, target := range targets {
-		for i, group := range links.groups(target) {
-			summary += output.Line("Group %d%s: %s", i+1, mark(len(targets) > 1, " of "+target), strings.Join(group, ", "))
+		for i, group := range ofModels.Of(target).groups() {
+			summary += output.Line("Group %d%s: %s", i+1, output.If(len(targets) > 1, " of "+target), strings.Join(group, ", "))
 		}
 	}
-	return table.String() + mark(summary != "", "\n"+summary)
+	return table.String() + output.If(summary != "", "\n"+summary)
 }
 
-// groups returns none if the links are those of one node.
-func (links Links) groups(target string) [][]string {
+// Of returns the links for one target or monitored column.
+func (links Links) Of(column string) Links {
+	return lists.Filter(links, func(l Link) bool { return l.Target == column })
+}
+
+// groups returns those of one model, or none if the links are those of one node.
+func (links Links) groups() [][]string {
 	linked, follows := make(map[string][]string), make(map[string][]string)
 	for _, l := range links {
-		if l.Monitored || l.Target != target {
-			continue
-		}
 		peers := linked[l.Node]
 		if l.Linked {
 			peers = append(peers, l.Peer)

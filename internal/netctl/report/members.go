@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"kindred/client"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -28,6 +30,14 @@ type Position struct {
 	Y float64 `json:"y"`
 }
 
+// NewPosition converts a position of the wire, which may be nil.
+func NewPosition(p *controlv1.Position) *Position {
+	if p == nil {
+		return nil
+	}
+	return &Position{p.GetX(), p.GetY()}
+}
+
 // Members are the nodes that one node knows of.
 type Members []Member
 
@@ -42,28 +52,15 @@ func FetchMembers(ctx context.Context, node *client.Node) (Members, error) {
 	if err != nil {
 		return nil, err
 	}
-	var odd []client.Member
-	for _, m := range client.Live(known) {
-		if m.GetMismatch() {
-			odd = append(odd, m)
-		}
-	}
-	mismatch := make(map[string]string, len(odd))
-	for _, a := range client.Ask(ctx, odd, client.Status) {
-		if a.Err != nil {
-			mismatch[a.Member.GetName()] = "its model differs, and it did not answer to say how"
-		} else {
+	mismatch := make(map[string]string)
+	for _, a := range client.Ask(ctx, lists.Filter(client.Live(known), client.Member.GetMismatch), client.Status) {
+		if mismatch[a.Member.GetName()] = "its model differs, and it did not answer to say how"; a.Err == nil {
 			mismatch[a.Member.GetName()] = Mismatch(own, a.Value)
 		}
 	}
-	members := make(Members, len(known))
-	for i, m := range known {
-		members[i] = Member{Name: m.GetName(), Address: m.GetAddress(), Gossip: m.GetGossipAddress(), Lost: m.GetLost(), Left: m.GetLeft(), Mismatch: mismatch[m.GetName()], Version: m.GetVersion()}
-		if p := m.GetPosition(); p != nil {
-			members[i].Position = &Position{p.GetX(), p.GetY()}
-		}
-	}
-	return members, nil
+	return lists.Map(known, func(m client.Member) Member {
+		return Member{m.GetName(), m.GetAddress(), m.GetGossipAddress(), m.GetLost(), m.GetLeft(), mismatch[m.GetName()], NewPosition(m.GetPosition()), m.GetVersion()}
+	}), nil
 }
 
 // FirstRelease reports whether a node is of the first release, which keeps no
@@ -73,26 +70,21 @@ func FirstRelease(s *controlv1.StatusResponse) bool { return s.GetHistory() == n
 // Mismatch says why other cannot cooperate with own, given that it cannot.
 func Mismatch(own, other *controlv1.StatusResponse) string {
 	if FirstRelease(own) != FirstRelease(other) {
-		return "it runs " + mark(FirstRelease(other), "an earlier") + mark(FirstRelease(own), "a later") + " version, " + other.GetVersion()
+		return "it runs " + output.If(FirstRelease(other), "an earlier") + output.If(FirstRelease(own), "a later") + " version, " + other.GetVersion()
 	}
 	return cmp.Or(client.Difference(own, other), "it monitors other columns")
 }
 
 // Text is a table, which has the versions if they differ.
 func (members Members) Text() string {
-	mixed := len(distinct(members, func(m Member) string { return m.Version })) > 1
+	mixed := slices.ContainsFunc(members, func(m Member) bool { return m.Version != members[0].Version })
 	table := output.NewTable("NAME", "STATE", "ADDRESS", "GOSSIP", "POSITION", "VERSION", "MODEL MISMATCH")
 	for _, m := range members {
-		state, position := "alive", ""
-		if m.Left {
-			state = "left"
-		} else if m.Lost {
-			state = "lost"
-		}
+		state, position := cmp.Or(output.If(m.Left, "left"), output.If(m.Lost, "lost"), "alive"), ""
 		if m.Position != nil {
 			position = fmt.Sprintf("%g,%g", m.Position.X, m.Position.Y)
 		}
-		table.Add(m.Name, state, m.Address, m.Gossip, position, mark(mixed, cmp.Or(m.Version, "earlier")), m.Mismatch)
+		table.Add(m.Name, state, m.Address, m.Gossip, position, output.If(mixed, cmp.Or(m.Version, "earlier")), m.Mismatch)
 	}
 	return table.String()
 }

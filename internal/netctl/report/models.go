@@ -27,7 +27,7 @@ type Model struct {
 func newModel(m *controlv1.ModelStatus) Model {
 	return Model{
 		Target: m.GetTarget(), Algorithm: m.GetAlgorithm(), Features: m.GetFeatures(), Neighbours: m.GetNeighbours(), Links: m.GetLinks(),
-		Counters: notable(Counters(m.GetCounters())), Period: newPeriod(m.GetPeriod()), LastLabel: instant(m.LastLabel),
+		Counters: notable(counters(m.GetCounters())), Period: newPeriod(m.GetPeriod()), LastLabel: instant(m.LastLabel),
 		samples: m.GetCounters().GetSamples(),
 	}
 }
@@ -54,8 +54,12 @@ type Monitor struct {
 	SpeaksFor   []string `json:"speaks_for"`
 }
 
+func newMonitor(m *controlv1.MonitorStatus) Monitor {
+	return Monitor{m.GetColumn(), list(m.GetCompanions()), m.GetStepSeconds(), list(m.GetSpeaksFor())}
+}
+
 func (m Monitor) addTo(table *output.Table) {
-	every := mark(m.StepSeconds > 0, " every "+output.Duration(output.Seconds(m.StepSeconds)))
+	every := output.If(m.StepSeconds > 0, " every "+output.Duration(output.Seconds(m.StepSeconds)))
 	table.Add("monitor", fmt.Sprintf("%s%s, against %s", m.Column, every, cmp.Or(strings.Join(m.Companions, ", "), "no companion yet")))
 	if len(m.SpeaksFor) > 0 {
 		table.Add("  speaks for", m.SpeaksFor)
@@ -90,8 +94,8 @@ func (h *History) addTo(table *output.Table) {
 		return
 	}
 	const mebibyte = 1 << 20
-	table.Add("history", output.Count(h.Readings, "reading")+mark(h.First != nil, " "+Span{h.First, h.Last}.String())+
-		mark(h.LimitBytes > 0, fmt.Sprintf(", %.1f of %d MiB", float64(h.Bytes)/mebibyte, h.LimitBytes/mebibyte)))
+	table.Add("history", output.Count(h.Readings, "reading")+output.If(h.First != nil, " "+Span{h.First, h.Last}.String())+
+		output.If(h.LimitBytes > 0, fmt.Sprintf(", %.1f of %d MiB", float64(h.Bytes)/mebibyte, h.LimitBytes/mebibyte)))
 	for _, span := range h.Unlearned {
 		table.Add("  unlearned", span)
 	}

@@ -36,7 +36,7 @@ type Prediction struct {
 }
 
 // Note is a warning about the prediction, or "".
-func (p Prediction) Note() string { return mark(p.Suspect, "a feature is out of range or stuck") }
+func (p Prediction) Note() string { return output.If(p.Suspect, "a feature is out of range or stuck") }
 
 // NewPrediction describes a prediction by the node with the given status.
 func NewPrediction(node *controlv1.StatusResponse, p *controlv1.Prediction) Prediction {
@@ -46,7 +46,7 @@ func NewPrediction(node *controlv1.StatusResponse, p *controlv1.Prediction) Pred
 		Estimated: p.GetEstimated(), Suspect: p.GetSuspect(),
 		Monitored: p.GetMonitored(), Source: p.GetSource(), Flag: p.GetFlag(), StoodIn: p.GetStoodIn(), Terms: weights(p.GetTerms()),
 	}
-	out.Speaker = mark(p.GetSpeaker() != out.Node, p.GetSpeaker())
+	out.Speaker = output.If(p.GetSpeaker() != out.Node, p.GetSpeaker())
 	if p.GetUnixMs() != 0 {
 		out.Time = time.UnixMilli(p.GetUnixMs()).UTC()
 	}
@@ -67,7 +67,7 @@ type Predictions []Prediction
 func (predictions Predictions) Text() string {
 	table := output.NewTable("NODE", "TARGET", "PREDICTION", "95% INTERVAL", "ALONE", "NOTE")
 	for _, p := range predictions {
-		table.Add(p.Node, p.Target, precise(p.Prediction), mark(p.Low != nil, precise(p.Low)+" to "+precise(p.High)), precise(p.Alone), p.Note())
+		table.Add(p.Node, p.Target, precise(p.Prediction), output.If(p.Low != nil, precise(p.Low)+" to "+precise(p.High)), precise(p.Alone), p.Note())
 	}
 	return table.String()
 }

@@ -4,31 +4,32 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 )
 
 // remarks says what the models of one target have found out, each finding once.
 func (estimates Estimates) remarks() string {
-	differences, findings := make(map[int]string), make(map[string][]string)
+	findings := make(map[string][]string)
 	for _, e := range estimates {
-		if e.Differs != "" {
-			differences[e.Group] = e.Differs
-		}
 		for _, finding := range e.Findings() {
 			findings[finding] = append(findings[finding], e.Node)
 		}
 	}
-	var b strings.Builder
-	for _, group := range slices.Sorted(maps.Keys(differences)) {
-		b.WriteString(output.Line("Group %d %s.", group, differences[group]))
-	}
+	sentences := estimates.Differences()
 	for _, finding := range slices.Sorted(maps.Keys(findings)) {
 		nodes := findings[finding]
-		b.WriteString(output.Line("%s%s.", mark(len(nodes) < len(estimates), output.Some(nodes)+": "), finding))
+		sentences = append(sentences, output.If(len(nodes) < len(estimates), output.Some(nodes)+": ")+finding+".")
 	}
-	return b.String()
+	return output.Lines(sentences...)
+}
+
+// Differences says in sentences how the groups of one target differ from the first.
+func (estimates Estimates) Differences() []string {
+	differing := lists.Filter(estimates, func(e Estimate) bool { return e.Differs != "" })
+	slices.SortFunc(differing, func(a, b Estimate) int { return a.Group - b.Group })
+	return lists.Distinct(lists.Map(differing, func(e Estimate) string { return fmt.Sprintf("Group %d %s.", e.Group, e.Differs) }))
 }
 
 // Findings are what the model has found out about its data, in words.
@@ -45,16 +46,11 @@ func (e Estimate) Findings() (findings []string) {
 	return findings
 }
 
-func (estimates Estimates) warnings(withTarget bool) string {
-	var b strings.Builder
+func (estimates Estimates) warnings(withTarget bool) (text string) {
 	for _, e := range estimates {
-		who := e.Node + mark(withTarget, " ("+e.Target+")")
-		if e.Unlike {
-			b.WriteString(output.Line("%s is unlike every peer that it has tried: check its sensors and their units", who))
-		}
-		if e.Fault != "" {
-			b.WriteString(output.Line("%s: %s", who, e.Fault))
-		}
+		who := e.Node + output.If(withTarget, " ("+e.Target+")")
+		text += output.If(e.Unlike, output.Line("%s is unlike every peer that it has tried: check its sensors and their units", who))
+		text += output.If(e.Fault != "", output.Line("%s: %s", who, e.Fault))
 	}
-	return b.String()
+	return text
 }

@@ -5,7 +5,6 @@ package report
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 )
 
 // A Field is a named number.
@@ -36,21 +35,3 @@ func (fields Fields[T]) MarshalJSON() ([]byte, error) {
 
 // list makes sure that no items are encoded as [] and not as null.
 func list[T any](items []T) []T { return append([]T{}, items...) }
-
-// mark is a cell that holds a word if something is so.
-func mark(so bool, word string) string {
-	if so {
-		return word
-	}
-	return ""
-}
-
-// distinct returns the keys of items, each once, in the order in which they first occur.
-func distinct[T any](items []T, key func(T) string) (keys []string) {
-	for _, item := range items {
-		if k := key(item); !slices.Contains(keys, k) {
-			keys = append(keys, k)
-		}
-	}
-	return keys
-}

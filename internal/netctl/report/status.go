@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -46,51 +47,41 @@ type Problem struct {
 
 // Problems returns those that a node reports of itself.
 func Problems(s *controlv1.StatusResponse) []Problem {
-	problems := []Problem{}
-	for _, p := range s.GetProblems() {
-		problems = append(problems, Problem{s.GetNode(), p.GetCode(), p.GetCause(), p.GetRemedy(), p.GetColumn()})
-	}
-	return problems
+	return lists.Map(s.GetProblems(), func(p *controlv1.Problem) Problem {
+		return Problem{s.GetNode(), p.GetCode(), p.GetCause(), p.GetRemedy(), p.GetColumn()}
+	})
 }
 
 // Text is a line for the cause and one for the remedy.
 func (p Problem) Text() string {
-	text := output.Line("%s%s [%s]", mark(p.Node != "", p.Node+": "), p.Cause, p.Code)
-	return text + mark(p.Remedy != "", output.Line("  Remedy: %s", p.Remedy))
+	text := output.Line("%s%s [%s]", output.If(p.Node != "", p.Node+": "), p.Cause, p.Code)
+	return text + output.If(p.Remedy != "", output.Line("  Remedy: %s", p.Remedy))
 }
 
 // Statuses describe one node or all.
 type Statuses []Status
 
 // NewStatuses gathers nodes' replies.
-func NewStatuses(replies []*controlv1.StatusResponse) Statuses {
-	statuses := make(Statuses, len(replies))
-	for i, r := range replies {
-		s := Status{
-			Node: r.GetNode(), Version: r.GetVersion(),
-			Algorithm: r.GetAlgorithm(), Target: r.GetTarget(), Features: list(r.GetFeatures()), Model: r.GetModel(),
-			UptimeSeconds: r.GetUptimeSeconds(), IntervalSeconds: r.GetIntervalSeconds(),
-			Paused: r.GetPaused(), Durable: r.GetDurable(),
-			Members: r.GetMembers(), Neighbours: r.GetNeighbours(), Links: r.GetLinks(),
-			Counters: Counters(r.GetCounters()), Problems: Problems(r),
-			Models: []Model{}, Monitors: []Monitor{}, History: newHistory(r),
-		}
-		for _, m := range r.GetModels() {
-			s.Models = append(s.Models, newModel(m))
-		}
-		for _, m := range r.GetMonitors() {
-			s.Monitors = append(s.Monitors, Monitor{m.GetColumn(), list(m.GetCompanions()), m.GetStepSeconds(), list(m.GetSpeaksFor())})
-		}
-		if r.Relearning != nil {
-			s.Relearning = &r.Relearning.Done
-		}
-		statuses[i] = s
+func NewStatuses(replies []*controlv1.StatusResponse) Statuses { return lists.Map(replies, newStatus) }
+
+func newStatus(r *controlv1.StatusResponse) Status {
+	s := Status{
+		Node: r.GetNode(), Version: r.GetVersion(),
+		Algorithm: r.GetAlgorithm(), Target: r.GetTarget(), Features: list(r.GetFeatures()), Model: r.GetModel(),
+		UptimeSeconds: r.GetUptimeSeconds(), IntervalSeconds: r.GetIntervalSeconds(),
+		Paused: r.GetPaused(), Durable: r.GetDurable(),
+		Members: r.GetMembers(), Neighbours: r.GetNeighbours(), Links: r.GetLinks(),
+		Counters: counters(r.GetCounters()), Problems: Problems(r),
+		Models: lists.Map(r.GetModels(), newModel), Monitors: lists.Map(r.GetMonitors(), newMonitor), History: newHistory(r),
 	}
-	return statuses
+	if r.Relearning != nil {
+		s.Relearning = &r.Relearning.Done
+	}
+	return s
 }
 
-// Counters lists every counter of the wire contract, zeros included.
-func Counters(c *controlv1.Counters) Fields[uint64] {
+// counters lists every counter of the wire contract, zeros included.
+func counters(c *controlv1.Counters) Fields[uint64] {
 	message := c.ProtoReflect()
 	fields := message.Descriptor().Fields()
 	counters := make(Fields[uint64], fields.Len())
@@ -102,11 +93,9 @@ func Counters(c *controlv1.Counters) Fields[uint64] {
 
 // Text is one node in full or several in a table, and then their problems.
 func (statuses Statuses) Text() string {
-	var text string
+	text := statuses.table()
 	if len(statuses) == 1 {
 		text = statuses[0].details()
-	} else {
-		text = statuses.table()
 	}
 	var problems string
 	for _, s := range statuses {
@@ -114,7 +103,7 @@ func (statuses Statuses) Text() string {
 			problems += p.Text()
 		}
 	}
-	return text + mark(problems != "", "\n"+problems)
+	return text + output.If(problems != "", "\n"+problems)
 }
 
 func (s Status) uptime() time.Duration { return time.Duration(s.UptimeSeconds) * time.Second }
@@ -124,9 +113,9 @@ func (statuses Statuses) table() string {
 	several := slices.ContainsFunc(statuses, func(s Status) bool { return len(s.Models) > 1 })
 	table := output.NewTable("NODE", "VERSION", "UP", "TARGET", "ALGORITHM", "SAMPLES", "MEMBERS", "NEIGHBOURS", "LINKS", "LEARNING", "MONITOR")
 	for _, s := range statuses {
-		monitored := distinct(s.Monitors, func(m Monitor) string { return m.Column })
+		monitored := lists.Map(s.Monitors, func(m Monitor) string { return m.Column })
 		for _, m := range s.Models {
-			table.Add(s.Node, s.Version, s.uptime(), mark(several, m.Target), m.Algorithm, m.samples, s.Members, m.Neighbours, m.Links, s.learning(), monitored)
+			table.Add(s.Node, s.Version, s.uptime(), output.If(several, m.Target), m.Algorithm, m.samples, s.Members, m.Neighbours, m.Links, s.learning(), monitored)
 		}
 		if len(s.Models) == 0 {
 			table.Add(s.Node, s.Version, s.uptime(), "", "", "", s.Members, s.Neighbours, "", s.learning(), monitored)
@@ -140,15 +129,14 @@ func (s Status) learning() string {
 	if s.Relearning != nil && !s.Paused {
 		return fmt.Sprintf("anew from history, %.0f%% done", 100**s.Relearning)
 	}
-	return mark(s.Paused, "paused")
+	return output.If(s.Paused, "paused")
 }
 
 func (s Status) details() string {
 	state := "saved in its data folder"
-	switch {
-	case !s.Durable:
+	if !s.Durable {
 		state = "in memory only"
-	case s.History != nil:
+	} else if s.History != nil {
 		state += ", " + s.History.Folder
 	}
 	table := output.NewTable("node", s.Node)
@@ -160,21 +148,18 @@ func (s Status) details() string {
 	for _, m := range s.Monitors {
 		m.addTo(table)
 	}
-	table.Add("learning", cmp.Or(s.learning(), "on")+mark(s.Paused, " (netctl resume)"))
+	table.Add("learning", cmp.Or(s.learning(), "on")+output.If(s.Paused, " (netctl resume)"))
 	table.Add("state", state)
 	s.History.addTo(table)
 	table.Add("network", fmt.Sprintf("%s, %s, %s", output.Count(s.Members, "member"), output.Count(s.Neighbours, "neighbour"), output.Count(s.Links, "link")))
-	counters := notable(s.Counters)
-	if len(s.Models) > 1 { // the first model's have been shown
-		counters = slices.DeleteFunc(counters, func(c Field[uint64]) bool { return slices.Contains(s.Models[0].Counters, c) })
-	}
-	addCounters(table, "", counters)
+	shown := func(c Field[uint64]) bool { return len(s.Models) > 1 && slices.Contains(s.Models[0].Counters, c) }
+	addCounters(table, "", slices.DeleteFunc(notable(s.Counters), shown))
 	return table.String()
 }
 
 // notable returns the samples, and the other counters that are not zero.
 func notable(counters Fields[uint64]) Fields[uint64] {
-	return slices.DeleteFunc(list(counters), func(c Field[uint64]) bool { return c.Value == 0 && c.Name != "samples" })
+	return lists.Filter(counters, func(c Field[uint64]) bool { return c.Value > 0 || c.Name == "samples" })
 }
 
 func addCounters(table *output.Table, indent string, counters Fields[uint64]) {

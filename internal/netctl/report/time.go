@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -25,11 +26,7 @@ type Span struct {
 
 // NewSpans converts spans of the wire.
 func NewSpans(spans ...*controlv1.Span) []Span {
-	out := make([]Span, len(spans))
-	for i, s := range spans {
-		out[i] = Span{instant(s.Since), instant(s.Until)}
-	}
-	return out
+	return lists.Map(spans, func(s *controlv1.Span) Span { return Span{instant(s.Since), instant(s.Until)} })
 }
 
 func (s Span) String() string {
@@ -58,10 +55,6 @@ func newPeriod(p *controlv1.Period) *Period {
 	return &Period{p.GetSeconds(), p.GetStamp(), p.GetFound()}
 }
 
-// String is "" for labels that are instants.
-func (p *Period) String() string {
-	if p == nil {
-		return ""
-	}
-	return fmt.Sprintf("means of %s, stamped at the %s%s", output.Duration(output.Seconds(p.Seconds)), p.Stamp, mark(p.Found, " (found)"))
+func (p Period) String() string {
+	return fmt.Sprintf("means of %s, stamped at the %s%s", output.Duration(output.Seconds(p.Seconds)), p.Stamp, output.If(p.Found, " (found)"))
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-	"gonum.org/v1/gonum/floats"
 
 	"kindred/internal/netctl/output"
 )
@@ -31,8 +30,8 @@ const (
 
 var groupColours = []text.Color{text.FgCyan, text.FgYellow, text.FgMagenta, text.FgGreen, text.FgBlue, text.FgRed}
 
-// A stage shows scenes: as a live picture on a terminal, elsewhere as a log.
-type stage struct {
+// A display shows observations: as a live picture on a terminal, elsewhere as a log.
+type display struct {
 	out    io.Writer
 	screen *output.Screen // nil unless out is a terminal
 	err    error          // the first failure to write
@@ -40,48 +39,46 @@ type stage struct {
 	together, alone []float64 // the fleet's errors, step by step
 }
 
-func newStage(out io.Writer) *stage {
-	st := &stage{out: out}
+func newDisplay(out io.Writer) *display {
+	d := &display{out: out}
 	if output.IsTerminal(out) {
-		st.screen = output.NewScreen(out)
+		d.screen = output.NewScreen(out)
 	}
-	return st
+	return d
 }
 
-func (st *stage) write(w io.Writer, words string) {
-	if st.err == nil {
-		_, st.err = io.WriteString(w, words)
+func (d *display) write(w io.Writer, words string) {
+	if d.err == nil {
+		_, d.err = io.WriteString(w, words)
 	}
 }
 
 // say adds words below what is there.
-func (st *stage) say(words string) {
-	if st.screen != nil {
-		st.screen.Keep()
+func (d *display) say(words string) {
+	if d.screen != nil {
+		d.screen.Keep()
 	}
-	st.write(st.out, words)
+	d.write(d.out, words)
 }
 
-func (st *stage) clearHistory() { st.together, st.alone = nil, nil }
-
-func (st *stage) show(s scene, step int, last bool) {
+func (d *display) show(s observation, step int, last bool) {
 	together, alone := s.errors()
-	st.together, st.alone = append(st.together, together), append(st.alone, alone)
+	d.together, d.alone = append(d.together, together), append(d.alone, alone)
 	switch {
-	case st.screen != nil:
-		st.write(st.screen, st.table(s)+"\n"+st.history())
+	case d.screen != nil:
+		d.write(d.screen, d.table(s)+"\n"+d.history())
 	case last:
-		st.say("\n" + st.table(s))
+		d.say("\n" + d.table(s))
 	case step == 1 || step%logEvery == 0:
-		st.say(fmt.Sprintf("   label %3d: %-10s error %5.2f µg/m³, alone %5.2f\n", step, output.Count(len(s.groups), "group")+",", together, alone))
+		d.say(fmt.Sprintf("   label %3d: %-10s error %5.2f µg/m³, alone %5.2f\n", step, output.Count(len(s.groups), "group")+",", together, alone))
 	}
 	if last {
-		st.say("\n" + st.verdict(s))
+		d.say("\n" + d.verdict(s))
 	}
 }
 
 // table has a row for each node, by make, in the colour of the group it found.
-func (st *stage) table(s scene) string {
+func (d *display) table(s observation) string {
 	views := slices.SortedStableFunc(slices.Values(s.views), func(a, b view) int { return cmp.Compare(a.make, b.make) })
 	table := output.NewTable("NODE", "MAKE", "GROUP", "raw", "humidity", "temp", "ERROR", "ALONE", "LINKED")
 	for _, v := range views {
@@ -93,11 +90,11 @@ func (st *stage) table(s scene) string {
 		for _, w := range v.estimate.GetWeights()[:3] {
 			row = append(row, fmt.Sprintf("%5.2f", w.GetValue()))
 		}
-		table.Add(append(row, fmt.Sprintf("%5.2f", math.Sqrt(v.together)), fmt.Sprintf("%5.2f", math.Sqrt(v.alone)), strings.Join(v.estimate.GetLinked(), " "))...)
+		table.Add(append(row, fmt.Sprintf("%5.2f", v.together), fmt.Sprintf("%5.2f", v.alone), strings.Join(v.estimate.GetLinked(), " "))...)
 	}
 	lines := strings.Split(table.String(), "\n")
 	for i, v := range views {
-		if group := s.group(v.name); group >= 0 && st.screen != nil {
+		if group := s.group(v.name); group >= 0 && d.screen != nil {
 			lines[i+1] = groupColours[group%len(groupColours)].Sprint(lines[i+1])
 		}
 	}
@@ -105,7 +102,7 @@ func (st *stage) table(s scene) string {
 }
 
 // history draws the two errors over time, on one logarithmic scale.
-func (st *stage) history() string {
+func (d *display) history() string {
 	const low, high = 0.2, 5.0 // µg/m³
 	bars := []rune("▁▂▃▄▅▆▇█")
 	line := func(label string, errors []float64) string {
@@ -116,22 +113,19 @@ func (st *stage) history() string {
 		}
 		return fmt.Sprintf("%-9s%5.2f  %s\n", label, errors[len(errors)-1], string(spark))
 	}
-	return line("together", st.together) + line("alone", st.alone)
+	return line("together", d.together) + line("alone", d.alone)
 }
 
 // verdict sums an act up. Its errors are over the act's last third, since
 // those of one moment are mostly luck.
-func (st *stage) verdict(s scene) string {
+func (d *display) verdict(s observation) string {
 	outcome := "exactly the three makes"
 	if !s.groupedByMake() {
 		outcome = "which are not yet the three makes"
 	}
-	settled := func(errors []float64) float64 {
-		errors = errors[len(errors)*2/3:]
-		return floats.Norm(errors, 2) / math.Sqrt(float64(len(errors)))
-	}
+	settled := len(d.together) * 2 / 3
 	return fmt.Sprintf("The nodes form %s, %s.\nTheir recent error is %.2f µg/m³; learning alone, it would be %.2f.\n",
-		output.Count(len(s.groups), "group"), outcome, settled(st.together), settled(st.alone))
+		output.Count(len(s.groups), "group"), outcome, rms(d.together[settled:]), rms(d.alone[settled:]))
 }
 
 func makeName(i int) string { return string(rune('A' + i)) }
