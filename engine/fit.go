@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"kindred/intake"
@@ -23,6 +24,9 @@ type fit struct {
 	counts      Counts
 	queued      bool // the learner is a [learn.Stepper] that may have work left
 
+	// before is the learner from before a change of law that the screen has on trial.
+	before *SavedFit
+
 	// last is the latest prediction since the learner had a sample. The estimate pass
 	// has usually made the one that the next sample is scored by.
 	last struct {
@@ -44,7 +48,7 @@ func (m *Model) newFit(saved *SavedFit, period intake.Period) (*fit, error) {
 }
 
 func (f *fit) setLearner(saved *SavedFit) (err error) {
-	f.recent, f.lastLearned, f.last.x = recent{}, learn.Earliest, nil
+	f.recent, f.lastLearned, f.last.x, f.queued = recent{}, learn.Earliest, nil, false
 	if saved == nil {
 		f.learner, err = f.model.description.New()
 		return err
@@ -105,7 +109,11 @@ func (f *fit) sampled(s screen.Sample) {
 		f.counts.Incomplete++
 	default:
 		f.counts.Samples++
-		if f.screen.Add(s, f.judged) {
+		revised := f.screen.Add(s, f.judged)
+		if !f.screen.OnTrial() {
+			f.before = nil
+		}
+		if revised {
 			f.revise()
 		}
 	}
@@ -113,6 +121,10 @@ func (f *fit) sampled(s screen.Sample) {
 
 // judged takes a sample from the screen.
 func (f *fit) judged(s screen.Sample) {
+	if f.screen.OnTrial() && f.before == nil {
+		f.before = new(f.saveLearner())
+		f.before.Screen = f.screen.SaveTrial()
+	}
 	f.counts.Samples--
 	f.record(s)
 }
@@ -145,10 +157,11 @@ func (f *fit) count(s screen.Sample, step int) (paused bool) {
 	return paused
 }
 
-// revise starts the learner again, because the screen has changed its verdict on
-// some of the first samples.
+// revise takes the learner back to before the samples on which the screen has changed
+// its verdict: the first ones, or those of a burst.
 func (f *fit) revise() {
-	_ = f.setLearner(f.model.base) // that has worked at the start
+	_ = f.setLearner(cmp.Or(f.before, f.model.base)) // either has been read or saved in this run
+	f.before = nil
 	if f == f.model.fit {
 		f.learner.SetNeighbours(f.model.Neighbours())
 	}

@@ -156,6 +156,40 @@ func TestARefitIsLeftToWork(t *testing.T) {
 	}
 }
 
+func TestALongBurstOfWrongLabelsIsTakenBack(t *testing.T) {
+	for _, algorithm := range []string{"auto", "lms", "auto-kernel"} {
+		for _, burst := range []int{6, 20} {
+			m, rng := model(t, algorithm, "y", "a", "b"), seeded(uint64(burst))
+			before, wrong, after := minutes(rng, 0, 200, 2), minutes(rng, 200, 200+burst, 2), minutes(rng, 300, 310, 2)
+			for _, r := range wrong {
+				r.Values[0] = 20 + 100*rng.Float64()
+			}
+			got, want := lone(t, m), lone(t, m)
+			got.load(slices.Concat(before, wrong)...)
+			got.restart()
+			got.load(after...)
+			want.load(slices.Concat(before, after)...)
+			checkNear(t, algorithm+"'s prediction", got.at(1, 0), want.at(1, 0), 1e-6)
+			if counts := got.first().Counts(); counts.Spikes != uint64(burst) || counts.Samples != uint64(210+burst) {
+				t.Errorf("%s, after a burst of %d: %+v", algorithm, burst, counts)
+			}
+		}
+	}
+}
+
+func TestANewSlopeIsKeptWhereItAgreesWithTheOld(t *testing.T) {
+	n, rng := lone(t, model(t, "auto", "y", "a", "b")), seeded(1)
+	n.load(minutes(rng, 0, 200, 2)...)
+	for i := range 25 {
+		a, b := 1+rng.Float64(), rng.NormFloat64()
+		if i >= 15 {
+			a = 0.01 * rng.Float64()
+		}
+		n.load(intake.Reading{Time: minute(200 + i), Columns: yab, Values: []float64{5*a - b + 1 + 0.1*rng.NormFloat64(), a, b}})
+	}
+	checkNear(t, "the prediction", n.at(1, 0), 6, 0.3)
+}
+
 func TestUnlearningAndPausing(t *testing.T) {
 	m, rng := model(t, "lms", "y", "a", "b"), seeded(1)
 	before, bad, after := minutes(rng, 0, 100, 2), minutes(rng, 100, 200, 2.2), minutes(rng, 200, 210, 2)

@@ -53,6 +53,9 @@ type SavedFit struct {
 	Period      intake.Period `json:"period"`
 	Sampler     []byte        `json:"sampler,omitempty"`
 	Screen      []byte        `json:"screen,omitempty"`
+	// Before is the learner and the screen's line from before a change of law that may
+	// yet be taken back.
+	Before *SavedFit `json:"before,omitempty"`
 	// Lost is the span of a base's readings, if that is known. Should they be sent
 	// again, they are neither learned nor counted a second time.
 	Lost Span `json:"lost,omitzero"`
@@ -116,12 +119,15 @@ func (e *Engine) State() State {
 
 func (m *Model) settings() string { return fmt.Sprint(layout, m.spec, m.description.Settings) }
 
+func (f *fit) saveLearner() SavedFit {
+	return SavedFit{Version: f.model.description.Algorithm.Version, Learner: learn.Save(f.learner), Score: learn.Save(&f.recent), LastLearned: f.lastLearned}
+}
+
 func (f *fit) save() SavedFit {
-	return SavedFit{
-		Version: f.model.description.Algorithm.Version, Learner: learn.Save(f.learner), Score: learn.Save(&f.recent),
-		Counts: f.counts, LastLearned: f.lastLearned, Cursor: f.cursor,
-		Period: f.period, Sampler: learn.Save(f.sampler), Screen: learn.Save(f.screen),
-	}
+	s := f.saveLearner()
+	s.Counts, s.Cursor, s.Period = f.counts, f.cursor, f.period
+	s.Sampler, s.Screen, s.Before = learn.Save(f.sampler), learn.Save(f.screen), f.before
+	return s
 }
 
 func (m *Model) restoreFit(s *SavedFit) (*fit, error) {
@@ -129,7 +135,10 @@ func (m *Model) restoreFit(s *SavedFit) (*fit, error) {
 		return nil, err
 	}
 	f, err := m.newFit(s, s.Period)
-	f.cursor = s.Cursor
+	if f.cursor, f.before = s.Cursor, s.Before; err == nil && s.Before != nil {
+		_, err = m.newFit(s.Before, s.Period)
+		err = cmp.Or(err, f.screen.ResumeTrial(s.Before.Screen))
+	}
 	return f, cmp.Or(err, learn.Restore(f.sampler, s.Sampler), learn.Restore(f.screen, s.Screen))
 }
 

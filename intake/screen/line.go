@@ -42,6 +42,12 @@ func newLine(features int) line {
 	return line{rows: moments.New(width), model: make([]float64, width), solver: moments.NewSolver(width, true), row: make([]float64, width)}
 }
 
+func (l *line) set(other *line) {
+	l.rows.Set(other.rows)
+	copy(l.model, other.model)
+	l.fourth, l.unsolved = other.fourth, other.unsolved
+}
+
 func (l *line) predict(x []float64) float64 { return moments.Apply(l.model, x) }
 
 // miss returns a sample's error, kept small enough to compute with.
@@ -92,6 +98,8 @@ func (l *line) wild(x []float64, miss, noise float64) bool {
 	}
 	return miss > 0
 }
+
+func (l *line) rejects(s Sample) bool { return l.wild(s.X, l.miss(s.X, s.Y), l.noise()) }
 
 // news reports whether some features are unusual, and if so whether the label bears
 // them out: it is unusual too, by about as much as they predict. An error code in
@@ -151,7 +159,8 @@ func (l *line) learn(x []float64, y float64) {
 	}
 }
 
-func (l *line) persist(s *learn.State) {
+// Persist implements [learn.Persister].
+func (l *line) Persist(s *learn.State) {
 	s.Floats(l.rows.Numbers())
 	s.Floats(l.model)
 	s.Float(&l.fourth)

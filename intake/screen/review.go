@@ -42,6 +42,7 @@ func (s *Screen) Revise(emit func(sample Sample, was Flaw)) {
 		was := e.announced
 		e.announce(func(sample Sample) { emit(sample, was) })
 	}
+	s.onTrial = false
 }
 
 // reopen starts a review with whatever is in the window.
@@ -52,6 +53,8 @@ func (s *Screen) reopen() {
 
 // change passes on the held samples as the first of a new law.
 func (s *Screen) change(emit func(Sample)) {
+	s.onTrial = true
+	s.former.set(&s.line)
 	s.reopen()
 	s.reviewWindow()
 	for i := range s.held.count {
@@ -80,7 +83,10 @@ func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
 	if repeated && newest.Flaw == Stuck {
 		s.target.runs.refuted = true
 	}
-	newest.announce(emit)
+	if newest.announce(emit); s.burstEnded() {
+		s.takeBack()
+		return true
+	}
 	revised = s.review.closed == 0 && slices.ContainsFunc(s.held.samples(), func(e entry) bool { return e.Flaw != e.announced })
 	s.review.first, s.review.revised = 0, s.held.count
 
@@ -121,6 +127,7 @@ func (s *Screen) weighNewest(e *entry) bool {
 func (s *Screen) changeInReview() (revised bool) {
 	revised = s.review.closed == 0
 	s.review.closed++
+	s.onTrial = false
 	s.reopen()
 	s.held.keepLast(patience)
 	s.review.first = s.held.count
@@ -156,7 +163,7 @@ func (s *Screen) closeReview() (revised bool) {
 		s.line.fourth = 0
 	}
 	s.line.fourth = max(s.line.fourth, fourth)
-	s.review.open, s.held.count, s.doubt = false, 0, 0
+	s.review.open, s.held.count, s.doubt, s.onTrial = false, 0, 0, false
 	s.review.closed++
 	return revised
 }

@@ -33,7 +33,9 @@ type Screen struct {
 	// The labels of wild samples that were rejected, and their most unusual features.
 	codes, featureCodes recent
 
-	review review
+	review  review
+	onTrial bool
+	former  line // from before the change that is on trial
 }
 
 // New returns a screen that has seen nothing.
@@ -43,6 +45,7 @@ func New(features int, target Limits) *Screen {
 		features: slices.Repeat([]runs{{limit: Automatic}}, features),
 		suspects: make([]suspect, features+1),
 		line:     newLine(features),
+		former:   newLine(features),
 		held:     newWindow(features),
 		review:   review{open: true, earlier: moments.New(features + 1), modes: make([]float64, features+1)},
 	}
@@ -103,7 +106,8 @@ func (s *Screen) miss(x []float64, y float64) float64 {
 // It does not keep sample.X, and nor may emit.
 //
 // If Add returns true, some samples that were passed as sound were not, or the
-// reverse. The caller then starts its learner afresh, and calls [Screen.Revise].
+// reverse. The caller then starts its learner afresh or, during a trial, goes back
+// to the one from before it, and calls [Screen.Revise].
 func (s *Screen) Add(sample Sample, emit func(Sample)) (revised bool) {
 	// No line can overturn what the target's column finds, unless that is a spike.
 	if flaw := s.target.Judge(sample.Y); flaw > Spike {
@@ -186,7 +190,7 @@ func (s *Screen) follow(sample Sample) {
 // settle passes on the held samples, each with its own flaw or at least the given one.
 func (s *Screen) settle(least Flaw, emit func(Sample)) {
 	for _, h := range s.held.samples() {
-		if h.Flaw = max(h.Flaw, least); h.Flaw == Spike && s.line.wild(h.X, s.line.miss(h.X, h.Y), s.line.noise()) {
+		if h.Flaw = max(h.Flaw, least); h.Flaw == Spike && s.line.rejects(h.Sample) {
 			value, _ := s.line.farthest(h.X)
 			s.codes.add(h.Y)
 			s.featureCodes.add(value)
@@ -218,7 +222,7 @@ func (s *Screen) Persist(state *learn.State) {
 		state.Bool(&d.holding)
 		state.Float(&d.evidence)
 	}
-	s.line.persist(state)
+	s.line.Persist(state)
 	s.held.persist(state)
 	state.Float(&s.doubt)
 	s.codes.persist(state)

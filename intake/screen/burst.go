@@ -1,0 +1,55 @@
+package screen
+
+import (
+	"slices"
+
+	"kindred/learn"
+)
+
+// A long burst of wrong labels looks like a change of law until it ends. So a change
+// is on trial for as long as its review lasts, and the line from before it is kept.
+
+// OnTrial reports whether the screen has passed a change that it may yet take back.
+// The caller keeps its learner as it was before the first sample of a trial.
+func (s *Screen) OnTrial() bool { return s.onTrial }
+
+// SaveTrial returns the state of a trial, which is no part of [Screen.Persist].
+func (s *Screen) SaveTrial() []byte { return learn.Save(&s.former) }
+
+// ResumeTrial restores that state.
+func (s *Screen) ResumeTrial(saved []byte) error {
+	s.onTrial = true
+	return learn.Restore(&s.former, saved)
+}
+
+// burstEnded reports whether the change on trial was only a burst: the latest labels
+// obey the former law again, and the features do not explain those that did not.
+func (s *Screen) burstEnded() bool {
+	l, samples := &s.former, s.held.samples()
+	if !s.onTrial || len(samples) < 2*patience {
+		return false
+	}
+	misses := func(e entry) bool { return e.repeated || l.miss(e.X, e.Y) > conflict*l.noise() }
+	if slices.ContainsFunc(samples[len(samples)-patience:], misses) {
+		return false
+	}
+	if slices.ContainsFunc(samples, func(e entry) bool { return l.rejects(e.Sample) && l.distance(e.X) > unusual }) {
+		return false
+	}
+	// A law that differs only for some features would fit them all.
+	s.fit(func(*entry) bool { return true })
+	return s.line.rows.MeanSquare(s.line.model) > conflict*conflict*l.noise()*l.noise()
+}
+
+// takeBack returns to the former line, and judges the samples since by that.
+func (s *Screen) takeBack() {
+	s.line.set(&s.former)
+	for i := range s.held.count {
+		e := &s.held.entries[i]
+		if e.Flaw = Sound; s.line.rejects(e.Sample) {
+			e.Flaw = Spike
+		}
+	}
+	s.review.first, s.review.revised = 0, s.held.count
+	s.review.open, s.held.count, s.doubt = false, 0, 0
+}
