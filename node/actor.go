@@ -29,6 +29,7 @@ type actor struct {
 
 	keeper     keeper
 	relearning relearning
+	workload   workload
 	arrivals   arrivals
 	latest     []item // the last estimate of each model, or the zero item
 	standIns   map[subject]*standIn
@@ -70,9 +71,12 @@ func (n *Node) run() {
 		case <-rowDue.C:
 			n.setClock()
 		case <-working:
+			n.workload.step()
 			n.answer()
 			n.work()
-			runtime.Gosched() // a daemon has one thread, which calls need too
+			runtime.Gosched() // a program may have one thread, which calls need too
+		case <-n.workload.checks:
+			n.workload.check()
 		case <-syncs:
 			n.sync()
 		case <-saves:

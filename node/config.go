@@ -80,6 +80,10 @@ type Config struct {
 	// CheckpointInterval is the time between saves of the state; zero means the default.
 	CheckpointInterval time.Duration
 
+	// OnBusy, if it is set, is told when long work begins and ends, such as a bulk load
+	// or a relearning. It must not call the node.
+	OnBusy func(busy bool)
+
 	Version string      // shown in the status
 	Logger  *zap.Logger // nil logs nothing
 }

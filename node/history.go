@@ -15,9 +15,9 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// valuesPerResponse keeps a response of History to 256 KiB, and its reading to
+// valuesPerResponse keeps a response of History within 128 KiB, and its reading to
 // under a millisecond of the actor's time.
-const valuesPerResponse = 1 << 15
+const valuesPerResponse = 15_000
 
 // History streams the stored readings, the earliest first.
 func (n *Node) History(request *controlv1.HistoryRequest, stream controlv1.ControlService_HistoryServer) error {

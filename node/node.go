@@ -88,6 +88,7 @@ func StartContext(ctx context.Context, config Config) (*Node, error) {
 		frames:  make(chan transport.Delivery, overlay.MaxNeighbours),
 		stop:    make(chan struct{}),
 	}
+	n.workload.report = config.OnBusy
 	n.standIns = make(map[subject]*standIn)
 	n.close = sync.OnceValue(n.shutDown)
 	if err := n.open(ctx); err != nil {

@@ -95,6 +95,7 @@ func (n *Node) take(i int, r intake.Reading, origin engine.Origin) intake.Change
 	r.Time, n.arrivals.live = bounded(r.Time), origin.Live
 	change := n.engine.Take(r, origin)
 	if i%rowsPerCheck == rowsPerCheck-1 {
+		n.workload.step()
 		n.drain()
 		n.feed.notify()
 		n.answer()

@@ -84,7 +84,8 @@ func readTogether(ctx context.Context, boxes []station) error {
 }
 
 // measureFootprint measures the memory of a box that has fifty rounds and a save
-// each second, while it takes in a file, relearns that, and prints its history.
+// each second, while it takes in a file, joins a sparse column to all of that, relearns
+// it, and prints its history.
 func measureFootprint(ctx context.Context, l *lab) error {
 	const rows = 300_000
 	for _, program := range []string{"noded", "netctl"} {
@@ -94,8 +95,11 @@ func measureFootprint(ctx context.Context, l *lab) error {
 		}
 		l.Add(report.Row{Figure: program + ": MiB of binary", Measured: float64(info.Size()) / mebibyte})
 	}
-	file := l.path("busy.csv")
-	if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
+	file, sparse, text := l.path("busy.csv"), l.path("sparse.csv"), []byte("time,reference\n")
+	for row := 0; row < rows; row += 60 {
+		text = fmt.Appendf(text, "%d,1\n", secondRow.Unix()+int64(row))
+	}
+	if err := cmp.Or(newReadings(features).writeCSV(file, 1, rows), os.WriteFile(sparse, text, 0o600)); err != nil {
 		return err
 	}
 	boxes, err := l.startBoxes(ctx, "--interval=20ms", "--checkpoint-interval=1s")
@@ -109,7 +113,7 @@ func measureFootprint(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	for _, verb := range [][]string{{"inject", file}, {"unlearn", "--until=" + secondRow}, {"history"}} {
+	for _, verb := range [][]string{{"inject", file}, {"inject", "--unlabelled", sparse}, {"unlearn", firstRowOnly}, {"history"}} {
 		if err := l.netctl(ctx, boxes[0], verb...); err != nil {
 			return err
 		}
@@ -125,9 +129,12 @@ func measureFootprint(ctx context.Context, l *lab) error {
 	return err
 }
 
-// secondRow is its time in a file of [readings.writeCSV]. To unlearn the row before
-// it is to relearn all the others.
-const secondRow = "2023-11-14T22:13:21Z"
+var (
+	// secondRow is its time in a file of [readings.writeCSV].
+	secondRow = time.Unix(1_700_000_001, 0).UTC()
+	// firstRowOnly chooses the row before it. To unlearn that is to relearn all the others.
+	firstRowOnly = "--until=" + secondRow.Format(time.RFC3339)
+)
 
 // measureDisk counts what a box writes in a day of ten columns a minute.
 func measureDisk(ctx context.Context, l *lab) error {

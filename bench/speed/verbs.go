@@ -50,9 +50,9 @@ func timeVerbs(ctx context.Context, l *lab) error {
 		{"doctor", "doctor", verbTurns},
 		{"resume", "resume", verbTurns},
 		{"predict, one row", "predict " + strings.Join(featureNames(features), "=1 ") + "=1", verbTurns},
-		{"history, one row", "history --until=" + secondRow, verbTurns},
+		{"history, one row", "history " + firstRowOnly, verbTurns},
 		{"history, all", "history", 3},
-		{"unlearn, the first row", "unlearn --until=" + secondRow, 3},
+		{"unlearn, the first row", "unlearn " + firstRowOnly, 3},
 	} {
 		if err := compare(verb.what, verb.turns, func(i int) error { return l.netctl(ctx, network[i], strings.Fields(verb.args)...) }); err != nil {
 			return err

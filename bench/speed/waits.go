@@ -40,7 +40,7 @@ func measureWaits(ctx context.Context, l *lab) error {
 		verb   []string
 	}{
 		{"inject", linear, []string{"inject", year}},
-		{"a relearning", linear, []string{"unlearn", "--until=" + secondRow}},
+		{"a relearning", linear, []string{"unlearn", firstRowOnly}},
 		{"netctl history", linear, []string{"history"}},
 		{"auto-kernel's refits", kernel, []string{"inject", short}},
 	} {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"kindred/client"
-	"kindred/internal/table"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
@@ -60,20 +59,6 @@ func (d *Directory) Find(ctx context.Context, name string) (*Known, error) {
 	}
 	d.found[name] = d.found[member.GetName()]
 	return d.found[name], nil
-}
-
-// Route returns the node that a row of r is for: the one that it names, or Home
-// if rows name none. It returns nil if only is not empty and lacks that node.
-func (d *Directory) Route(ctx context.Context, r *table.Reader, row *table.Row, only []string) (*Known, error) {
-	name := row.Node
-	if !r.HasNode() {
-		name = d.Home.Self.GetNode()
-	}
-	known, err := d.Pick(ctx, name, only)
-	if err != nil {
-		return nil, &table.Error{File: r.Name(), Line: row.Line, Err: err}
-	}
-	return known, nil
 }
 
 // Pick is [Directory.Find], but returns nil if only is not empty and lacks the name.

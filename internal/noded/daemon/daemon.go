@@ -65,7 +65,7 @@ func Command() *cobra.Command {
 		if *check {
 			return d.check(cmd.OutOrStdout())
 		}
-		useOneThread()
+		d.node.OnBusy = manageThreads()
 		addresses := io.Discard
 		if *printAddresses {
 			addresses = cmd.OutOrStdout()

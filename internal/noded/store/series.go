@@ -35,6 +35,8 @@ type block struct {
 	edited bool  // since the last flush
 }
 
+func (b *block) takes(t learn.Time) bool { return b.bytes < blockBytes || b.first <= t && t <= b.last }
+
 // A Series is an [intake.History] within a [Store].
 type Series struct {
 	store    *Store
@@ -118,22 +120,20 @@ func (s *Series) find(t learn.Time) int {
 	return sort.Search(len(s.blocks), func(i int) bool { return s.blocks[i].last >= t })
 }
 
-// blockFor returns the decoded block in which a reading belongs.
+// blockFor returns the decoded block in which a reading belongs: the one that spans its
+// time, or else the nearest if that has room, or else a new one.
 func (s *Series) blockFor(r intake.Reading) *block {
 	for {
-		var b *block
-		switch i := s.find(r.Time); {
-		case i < len(s.blocks) && s.blocks[i].first <= r.Time:
-			b = s.blocks[i]
-		case i > 0 && s.blocks[i-1].bytes < blockBytes:
-			b = s.blocks[i-1]
-		case i < len(s.blocks) && s.blocks[i].bytes < blockBytes:
-			b = s.blocks[i]
-		default:
-			b = &block{id: s.store.newID(), first: r.Time, last: r.Time, rows: newRows(blockBytes, r)}
-			s.blocks = slices.Insert(s.blocks, i, b)
+		next := s.find(r.Time)
+		nearest := next
+		if next == len(s.blocks) || next > 0 && r.Time-s.blocks[next-1].last < s.blocks[next].first-r.Time {
+			nearest--
 		}
-		if s.load(b) {
+		if nearest < 0 || !s.blocks[nearest].takes(r.Time) {
+			b := &block{id: s.store.newID(), first: r.Time, last: r.Time, rows: newRows(blockBytes, r)}
+			s.blocks, nearest = slices.Insert(s.blocks, next, b), next
+		}
+		if b := s.blocks[nearest]; s.load(b) {
 			return b
 		}
 	}
@@ -205,17 +205,21 @@ func (s *Series) resize(b *block, count, bytes int) {
 	b.count, b.bytes = count, bytes
 }
 
-// split moves the later half of a block's readings to a new one.
+// split moves the readings of the later half of a block's time to a new block.
 func (s *Series) split(b *block) {
-	whole, later := b.rows, &block{id: s.store.newID()}
+	whole, middle := b.rows, b.last-(b.last-b.first)/2
+	later := &block{id: s.store.newID(), rows: newRows(blockBytes, whole.at(0)), edited: true}
 	s.blocks = slices.Insert(s.blocks, s.find(b.last)+1, later)
-	for half, b := range [...]*block{b, later} {
-		b.rows, b.edited = new(rows), true
-		for i := half * whole.len() / 2; i < (half+1)*whole.len()/2; i++ {
+	b.rows = newRows(blockBytes, whole.at(0))
+	for i, t := range whole.times {
+		if t < middle {
 			b.rows.add(whole.at(i))
+		} else {
+			later.rows.add(whole.at(i))
 		}
-		s.flush(b)
 	}
+	s.flush(b)
+	s.flush(later)
 	s.load(later)
 }
 
