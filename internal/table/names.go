@@ -29,6 +29,10 @@ func fold(name string) string {
 	return cases.Fold().String(norm.NFKC.String(tidy(name)))
 }
 
+// LooseName also removes a full stop at the end. Names that differ in no more are
+// probably meant to be the same.
+func LooseName(name string) string { return strings.TrimSuffix(fold(name), ".") }
+
 // A header is the tidied names of a table's columns.
 type header []string
 
@@ -173,7 +177,7 @@ func (n nodeNames) lookup(cell string) (string, error) {
 	}
 	cell = strings.Clone(cell)
 	name := tidy(cell)
-	folded := strings.TrimSuffix(fold(name), ".")
+	folded := LooseName(name)
 	switch other, seen := n.byFolded[folded]; {
 	case name == "":
 		return "", errors.New("the row names no node: fill in the cell or delete the row")

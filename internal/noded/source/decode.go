@@ -135,6 +135,7 @@ func (d *decoder) record(fields []field) (r record, failure error) {
 	for i, b := range d.bindings {
 		text, found := d.find(fields, b.name)
 		if !found {
+			failure = cmp.Or(failure, misspelled(fields, b.name))
 			continue
 		}
 		used++
@@ -187,6 +188,17 @@ func (d *decoder) stampName(fields []field) string {
 		}
 	}
 	return ""
+}
+
+// misspelled returns an error if a name that no field has is plainly meant for one.
+func misspelled(fields []field, name string) error {
+	loose := table.LooseName(name)
+	for _, f := range fields {
+		if !strings.EqualFold(f.name, name) && table.LooseName(f.name) == loose {
+			return fmt.Errorf("a message has %s, and its entry asks for %q", table.Quote(f.name), name)
+		}
+	}
+	return nil
 }
 
 func lacks(fields []field, name string) error {

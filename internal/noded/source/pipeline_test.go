@@ -51,6 +51,7 @@ func TestDecoding(t *testing.T) {
 		{"a pair with no value", lines, "0s 0 at: 12:00 y= a=2 b: 3", "0s a=2 b=3", ""},
 		{"cut-off JSON", lines, `0s 0 {"y":1,"a":2,"b":3`, "", "not valid JSON"},
 		{"wrong path", tasmota, `0s 0 {"BME":{"H":1}}`, "", `has no "BME.T": it has "BME.H"`},
+		{"a slip in one name", giving(Sensor{Topic: "t", Values: names{"y": "ｒｅｆ.", "a": "T"}}), `0s 0 {"T":1,"ref":2}`, "0s a=1", `has "ref", and its entry asks for`},
 		{"updates of something else", giving(Sensor{Topic: "shelly", Values: names{"y": "params.switch:0.apower"}}), `
 			0s 0 {"params":{"sys":{"uptime":5}}}
 			1s 0 {"params":{"switch:0":{"id":0,"apower":8.9}}}
