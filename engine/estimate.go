@@ -32,6 +32,8 @@ type Estimate struct {
 
 	// Suspect is set if a feature is out of range, stuck or absurd.
 	Suspect bool
+	// FeatureFlaw is the worst of those.
+	FeatureFlaw screen.Flaw
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string
 	// Uninformed is set if Value is only the zero with which a learner starts.
@@ -137,7 +139,8 @@ func (m *Model) estimate(row intake.Row) Estimate {
 	}
 	p := m.fit.predict(row.Time, row.X)
 	p, e.StoodIn = m.widen(p, row)
-	e.Suspect = max(row.Flaw, features) != screen.Sound
+	e.FeatureFlaw = max(row.Flaw, features)
+	e.Suspect = e.FeatureFlaw != screen.Sound
 	if e.Uninformed = m.fit.counts.Samples == 0 && p.Value == 0; e.Uninformed {
 		e.Prediction = p
 		return e

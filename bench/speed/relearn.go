@@ -3,7 +3,6 @@ package speed
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -32,20 +31,25 @@ func timeRelearning(ctx context.Context, l *lab) error {
 		if err := writeYear(file, c.minutes); err != nil {
 			return err
 		}
-		s, err := l.startDurable(ctx, fmt.Sprint("n", c.minutes))
+		var s station
+		names := featureNames(features)
+		start := func() (err error) {
+			names = slices.Concat(names[1:], names[:1]) // an order that the node has no model of
+			s, err = l.start(ctx, l.nodes, "n", "--target=y", "--features="+strings.Join(names, ","), "--data-dir="+l.path(c.labels))
+			return err
+		}
+		err := start()
 		if err == nil {
 			err = l.netctl(ctx, s, "inject", file)
 		}
 		if err != nil {
 			return err
 		}
-		names := featureNames(features)
 		seconds, err := race(turns, func() error { return parseOnly(file) }, func() error {
-			names = slices.Concat(names[1:], names[:1]) // an order that the node has no model of
-			if err := s.Restart(ctx, "--features="+strings.Join(names, ",")); err != nil {
+			s.Kill()
+			if err := start(); err != nil {
 				return err
 			}
-			s.control = l.client.Node(s.Listen)
 			return awaitAll(ctx, []station{s}, func(status *controlv1.StatusResponse) bool {
 				return status.GetRelearning() == nil && int(status.GetCounters().GetSamples()) >= yearMinutes/c.minutes-1
 			})
