@@ -38,6 +38,10 @@ type outlook struct {
 	// left is the share of the lasting weights' squared error that the trends leave, and
 	// least the share that they would leave had none faded. Each is 0 until worked out.
 	left, least float64
+
+	// The last forecast, and where it was made. Learning a label asks for it again.
+	x        []float64
+	forecast forecast
 }
 
 var unfaded = perTrend{1, 1, 1, 1}
@@ -74,7 +78,7 @@ func (e *estimate) at(t *Tuning, now, gap float64) *outlook {
 	for i := range fades {
 		fades[i] = fade(now-e.seen[i], gap, t.Trends[i].Life)
 	}
-	if o.now, o.gap = now, gap; o.left == 0 || o.fades != fades {
+	if o.now, o.gap, o.x = now, gap, o.x[:0]; o.left == 0 || o.fades != fades {
 		o.fades = fades
 		o.gains, o.left = e.solveGains(t, fades)
 	}

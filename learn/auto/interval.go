@@ -2,6 +2,7 @@ package auto
 
 import (
 	"math"
+	"slices"
 
 	"kindred/learn"
 )
@@ -47,11 +48,18 @@ type forecast struct {
 	doubt  float64 // its variance over that of a fresh prediction among the data
 }
 
-// forecast predicts at x, with the interval of equation (9).
 func (l *learner) forecast(x []float64) forecast {
-	e, o, g, v := l.estimate(), l.own, l.group, &l.interval
-	gap := l.gap()
-	trends := e.at(&l.Tuning, g.now, gap)
+	e := l.estimate()
+	trends := e.at(&l.Tuning, l.group.now, l.gap())
+	if !slices.Equal(x, trends.x) {
+		trends.x, trends.forecast = append(trends.x[:0], x...), l.newForecast(e, trends, x)
+	}
+	return trends.forecast
+}
+
+// newForecast predicts at x, with the interval of equation (9).
+func (l *learner) newForecast(e *estimate, trends *outlook, x []float64) forecast {
+	o, g, v, gap := l.own, l.group, &l.interval, l.gap()
 	f := forecast{value: e.value(trends.gains, x), margin: math.NaN(), doubt: 1}
 	noise := l.noise()
 	if noise == 0 {

@@ -128,6 +128,7 @@ func (o *own) solve() {
 	o.design.Set(o.lasting)
 	o.design.ClearOutput()
 	o.fitOwnTrends(&o.estimate)
+	o.seen[GroupSlow], o.seen[GroupFast] = o.last, o.last // they are zero, so need not fade
 }
 
 // fitOwnTrends fits the node's latest labels about an estimate's lasting weights.
