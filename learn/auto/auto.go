@@ -126,12 +126,12 @@ func (l *learner) Adapt(x []float64, y float64) error {
 		g.pooled.Add(g.row[:], 1)
 		g.pooled.Cap(g.memory(t))
 	}
-	changed := o.learn(row, l.at)
-	if changed {
+	restarted := o.learn(row, l.at)
+	if restarted {
 		l.interval.variance = average{}
 	}
 	if l.teamed {
-		l.exchange.learn(row, changed)
+		l.exchange.learn(row, restarted)
 	}
 	return nil
 }

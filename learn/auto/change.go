@@ -8,89 +8,16 @@ import (
 )
 
 const (
-	// Errors are clipped at errorClip deviations, so that no single one counts for
-	// much. A run lasts while the sum of their squares, less cusumDrift each, is positive
-	// (Page 1954). It is held under maxCusum, so that a few ordinary errors end it.
-	errorClip, cusumDrift, maxCusum = 3, 2, 12
-	// minRun is more labels than a glitch has.
-	minRun = 6
-	// changeDeviations is strict, since a false change costs a node its past. A law that
-	// rests on only establishedLabels for each weight takes twice the proof to leave.
-	changeDeviations, establishedLabels = 5, 50
+	// A law that rests on only establishedLabels for each weight takes twice the proof to
+	// leave. One that ends within so many labels in all was a glitch.
+	establishedLabels = 50
+	// wildError is the mean squared error, in units of the noise, of a run that must not
+	// reach the lasting weights unless it proves a new law: 20 deviations, which is past
+	// the tails of real readings.
+	wildError = 400
+	// After maxWithheld labels such a run is taken to be how things are now.
+	maxWithheld = 5 * minRun
 )
-
-// A Watch follows a model's errors, in which a change of law shows as a run of large
-// ones. The zero Watch has seen none.
-type Watch struct {
-	run   int     // how many labels the current run has
-	size  average // of their squared errors
-	cusum float64
-	// The noise and the inflation before the run, which a change would itself raise.
-	noise, inflation float64
-
-	last            float64 // the last error, in deviations
-	lagged, squared average // of the product of two errors in a row, and of the square of one
-}
-
-// Observe takes the error on a label that the model has not seen, and the variance
-// of the noise, which is 0 if unknown. It returns how many labels the current run has,
-// this one included, or 0 if there is no run.
-func (w *Watch) Observe(err, noise float64) (run int) {
-	square := min(err*err, maxSquare)
-	// Errors that heavy tails could give are no part of a change whose errors dwarf them.
-	if w.cusum == 0 || w.size.value < 100*w.noise && square > errorClip*errorClip*w.size.value {
-		w.run, w.size, w.cusum, w.noise, w.inflation = 0, average{}, 0, noise, w.Inflation()
-	}
-	if w.noise == 0 {
-		return 0
-	}
-	z := min(max(err/math.Sqrt(w.noise), -errorClip), errorClip)
-	w.lagged.add(z*w.last, averagedLabels)
-	w.squared.add(z*z, averagedLabels)
-	w.size.add(square, averagedLabels)
-	w.last, w.cusum = z, min(max(w.cusum+z*z-cusumDrift, 0), maxCusum)
-	if w.run = min(w.run+1, math.MaxInt32-1); w.cusum == 0 {
-		w.run = 0
-	}
-	return w.run
-}
-
-// Run returns how many labels the current run has.
-func (w *Watch) Run() int { return w.run }
-
-// Inflation returns how many labels are worth one independent label. Errors in
-// real readings come in runs, and would otherwise fail every test.
-func (w *Watch) Inflation() float64 {
-	const doubt = 10 // uncorrelated labels that are assumed to have come first
-	rho := min(max(w.lagged.value*w.lagged.count/(w.squared.value*w.squared.count+doubt), 0), 1)
-	return min((1+rho)/(1-rho), maxInflation)
-}
-
-// Changed reports whether the run proves a change of law, by equation (8), and if so
-// ends it. A fit to the run with so many weights has the given noise, and lowers the
-// squared error by gain for each of the run's labels.
-func (w *Watch) Changed(weights, gain, noise float64) bool {
-	if !w.testable(weights) || !proven(weights, float64(w.run)*gain/max(noise, w.noise), w.inflation) {
-		return false
-	}
-	w.run, w.cusum = 0, 0
-	return true
-}
-
-func (w *Watch) testable(weights float64) bool { return float64(w.run) >= max(weights+2, minRun) }
-
-// proven reports whether two laws are needed, given how much squared error that saves
-// in units of the noise.
-func proven(weights, saved, inflation float64) bool {
-	return saved > threshold(weights, changeDeviations, math.Inf(1))*inflation*inflation
-}
-
-// Persist passes the watch through s.
-func (w *Watch) Persist(s *learn.State) {
-	s.Int(&w.run, math.MaxInt32-1)
-	persistSizes(s, &w.size.value, &w.size.count, &w.cusum, &w.noise, &w.inflation, &w.lagged.count, &w.squared.value, &w.squared.count)
-	persistNumbers(s, &w.last, &w.lagged.value)
-}
 
 // A change is the latest change of law.
 type change struct {
@@ -105,13 +32,19 @@ type change struct {
 	doubtful float64
 }
 
-// observe adds a label that φ has not seen to the run, or else to the record.
-func (o *own) observe(row []float64, at learn.Time) {
+// observe adds a label that φ has not seen to the run, or else to the record. A withheld
+// run that ends in two ordinary labels was a glitch, and is dropped.
+func (o *own) observe(row []float64, at learn.Time) (dropped bool) {
 	noise := 0.0
 	if o.has(minFreedom) {
 		noise = o.noise
 	}
-	length := o.watch.Observe(row[o.width-1]-moments.Apply(o.base, row[:o.width-1]), noise)
+	err := row[o.width-1] - moments.Apply(o.base, row[:o.width-1])
+	if dropped = o.withheld && err*err < errorClip*errorClip*noise && math.Abs(o.watch.last) < errorClip; dropped {
+		o.run.labels.Reset()
+		o.withheld, o.watch.cusum = false, 0
+	}
+	length := o.watch.Observe(err, noise)
 	if length == 1 {
 		o.endRun(false)
 	}
@@ -121,6 +54,26 @@ func (o *own) observe(row []float64, at learn.Time) {
 	if o.run.labels.Add(row, 1); length == 0 {
 		o.endRun(false)
 	}
+	return dropped
+}
+
+// withhold takes a run out of the lasting labels while no one law could have given both.
+// The trends go on following it.
+func (o *own) withhold() {
+	run, limit := o.run.labels, wildError*o.watch.noise
+	switch n := run.Count(); {
+	case o.withheld && n >= maxWithheld:
+		o.lasting.Merge(run, n)
+		o.withheld = false
+	case !o.withheld && minRun <= n && n < maxWithheld && o.watch.size.value > limit && o.has(n+settledFreedom):
+		o.record.sum(o.scratch)
+		without, _ := o.squares(o.scratch)
+		o.scratch.Merge(run, n)
+		if with, _ := o.squares(o.scratch); with-without > n*limit {
+			o.record.sum(o.lasting)
+			o.withheld = true
+		}
+	}
 }
 
 // endRun moves the run into the record.
@@ -129,9 +82,11 @@ func (o *own) endRun(changed bool) {
 		o.record.add(o.run, changed)
 		o.run.labels.Reset()
 	}
+	o.withheld = false
 }
 
 // squares returns the least sum of squared errors over m, and the noise that it implies.
+// It leaves the fit in f.trial.
 func (f *fitter) squares(m moments.Moments) (sum, noise float64) {
 	noise = f.regress(f.Solver, f.trial, m, m.Count())
 	return noise * f.freedom(m.Count()), noise
@@ -142,28 +97,58 @@ func (f *fitter) established(labels float64) float64 {
 	return labels / (labels + establishedLabels*f.weights)
 }
 
-// adoptRun drops the labels before the run if the law has changed, and reports that.
+// adoptRun makes the run the present law if it proves a change, and reports that.
 func (o *own) adoptRun() bool {
 	if !o.watch.testable(o.weights) || o.Without == Changes {
 		return false
 	}
-	run := o.run.labels
+	c, run, earlier := &o.change, o.run.labels, o.lasting.Count()
 	squares, noise := o.squares(run)
+	if !o.withheld {
+		earlier -= run.Count()
+	} else if noise > o.watch.noise*max(o.NoiseRatio, o.CloseGap*o.power(run)/o.power(o.lasting)) {
+		return false // its labels do not agree with each other either, even as in another unit
+	}
 	gain := run.MeanSquare(o.base) - squares/run.Count()
-	if !o.watch.Changed(o.weights, gain*o.established(o.lasting.Count()-run.Count()), noise) {
+	back := earlier < establishedLabels && o.fitsFormerLaw(run)
+	if !back && !o.watch.Changed(o.weights, gain*o.established(earlier), noise) {
 		return false
 	}
-	c := &o.change
-	o.record.sum(c.before)
-	o.Fit(o.trial, c.before, 0)
+	o.record.sum(o.scratch)
+	o.Fit(o.trial, o.scratch, 0)
 	bias, _ := run.Residual(o.trial)
-	size := math.Sqrt(run.MeanSquare(o.trial))
-	c.at, c.size, c.since = o.began, math.Copysign(min(size, maxReading), bias), o.record.period().from
+	c.at, c.size = o.began, math.Copysign(min(math.Sqrt(run.MeanSquare(o.trial)), maxReading), bias)
+	if back {
+		o.watch.run, o.watch.cusum = 0, 0
+		o.record.dropPresent()
+		o.endRun(false)
+		o.restoreFormerLaw()
+		return true
+	}
+	c.before.Set(o.scratch)
 	c.after.Reset()
-	c.doubtful = run.Count()
+	c.since, c.doubtful = o.record.period().from, run.Count()
 	o.lasting.Set(run)
 	o.endRun(true)
 	return true
+}
+
+// fitsFormerLaw reports whether labels are ordinary under the law before the latest
+// change, and far from it under the present one.
+func (o *own) fitsFormerLaw(labels moments.Moments) bool {
+	if o.freedom(o.change.before.Count()) < settledFreedom {
+		return false
+	}
+	_, noise := o.squares(o.change.before)
+	return labels.MeanSquare(o.trial) < o.CloseGap*noise && o.watch.size.value > o.NoiseRatio*noise
+}
+
+// restoreFormerLaw takes back the labels from before the latest change.
+func (o *own) restoreFormerLaw() {
+	o.record.reopen(o.change.since)
+	o.record.sum(o.lasting)
+	o.change.before.Reset()
+	o.change.doubtful = 0
 }
 
 // confirm notes a label under the law that began with the latest change.
@@ -179,8 +164,7 @@ func (o *own) confirm(row []float64) {
 	}
 }
 
-// retract takes the labels from before the latest change back, if those since have
-// shown that it was only an episode.
+// retract undoes the latest change if one law fits the labels on both sides of it after all.
 func (o *own) retract() {
 	c := &o.change
 	if c.before.Count() == 0 || int64(o.lasting.Count())%settledFreedom != 0 || o.run.labels.Count() > 0 {
@@ -192,10 +176,7 @@ func (o *own) retract() {
 	o.scratch.Merge(c.before, c.before.Count())
 	together, _ := o.squares(o.scratch)
 	if !proven(o.weights, o.established(c.before.Count())*(together-before-after)/max(noise, noiseBefore), o.watch.Inflation()) {
-		o.record.reopen(c.since)
-		o.record.sum(o.lasting)
-		c.before.Reset()
-		c.doubtful = 0
+		o.restoreFormerLaw()
 	}
 }
 

@@ -217,12 +217,14 @@ func (x *exchange) inheritEvidence() {
 }
 
 // learn takes one of the node's own labels, and spoils the row.
-func (x *exchange) learn(row []float64, changed bool) {
+func (x *exchange) learn(row []float64, restarted bool) {
 	x.group.learn(row)
-	if x.unreviewed++; changed {
+	if x.unreviewed++; restarted {
 		clear(x.ageing)
 		x.fast.Reset()
 		x.begin()
+	} else if x.own.withheld {
+		x.restart()
 	}
 	x.wake()
 }

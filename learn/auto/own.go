@@ -28,6 +28,8 @@ type own struct {
 	run    block      // the labels of the watch's run, which are not yet in the record
 	began  learn.Time // that of its first
 	change change
+	// withheld is set while the run's labels are too wild to count among the lasting ones.
+	withheld bool
 
 	lasting    moments.Moments // the labels under the present law, those under watch included
 	slow, fast moments.Moments // the same, discounted by their age
@@ -71,7 +73,7 @@ func (o *own) during(m moments.Moments, mine, theirs period, slack float64) {
 		return
 	}
 	o.record.during(m, theirs)
-	if run := o.run; run.from <= theirs.to+slack {
+	if run := o.run; run.from <= theirs.to+slack && !o.withheld {
 		m.Merge(run.labels, run.labels.Count())
 	}
 	if theirs.length() == 0 && o.freedom(m.Count()) < minFreedom {
@@ -79,18 +81,23 @@ func (o *own) during(m moments.Moments, mine, theirs period, slack float64) {
 	}
 }
 
-// learn takes in a label, and reports whether the law has changed.
-func (o *own) learn(row []float64, at learn.Time) (changed bool) {
+// learn takes in a label, and reports whether the trends have begun again, because the
+// law has changed or a glitch has ended.
+func (o *own) learn(row []float64, at learn.Time) (restarted bool) {
 	gaps := o.advance(seconds(at))
 	o.slow.Scale(math.Exp(-gaps / o.Trends[OwnSlow].Memory))
 	o.fast.Scale(math.Exp(-gaps / o.Trends[OwnFast].Memory))
-	o.observe(row, at)
-	for _, m := range [...]moments.Moments{o.lasting, o.slow, o.fast} {
-		m.Add(row, 1)
+	dropped := o.observe(row, at)
+	o.slow.Add(row, 1)
+	o.fast.Add(row, 1)
+	if !o.withheld {
+		o.lasting.Add(row, 1)
+		o.confirm(row)
 	}
-	o.confirm(row)
-	if changed = o.adoptRun(); changed {
+	o.withhold()
+	if restarted = o.adoptRun() || dropped; restarted {
 		o.slow.Set(o.lasting)
+		o.slow.Cap(o.Trends[OwnSlow].Memory)
 		o.fast.Reset()
 		o.fast.Add(row, 1)
 		o.forgetEvidence()
@@ -100,7 +107,7 @@ func (o *own) learn(row []float64, at learn.Time) (changed bool) {
 		o.change.before.Reset()
 	}
 	o.solve()
-	return changed
+	return restarted
 }
 
 // advance notes the time of a label, and returns how many gaps have passed: at least
@@ -144,6 +151,7 @@ func (o *own) persist(s *learn.State) {
 	o.record.persist(s, o.fitter)
 	o.watch.Persist(s)
 	o.run.persist(s, o.fitter)
+	s.Bool(&o.withheld)
 	s.Time(&o.began)
 	o.change.persist(s, o.fitter)
 	o.estimate.persist(s)

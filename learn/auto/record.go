@@ -102,6 +102,12 @@ func (r *record) expire() (expired bool) {
 	return covered >= year
 }
 
+// dropPresent forgets the labels under the present law, which must not be the first.
+func (r *record) dropPresent() {
+	r.blocks = r.blocks[:max(r.first, 1)]
+	r.first = len(r.blocks) - 1
+}
+
 // reopen extends the present law back to a time.
 func (r *record) reopen(since float64) {
 	for r.first > 0 && r.blocks[r.first-1].from >= since {
@@ -173,6 +179,7 @@ func (r *record) persist(s *learn.State, f *fitter) {
 	r.blocks = r.blocks[:n]
 	for i := range r.blocks {
 		r.blocks[i].persist(s, f)
+		s.Bool(&r.blocks[i].marked)
 	}
 	persistSizes(s, &r.width)
 }
@@ -180,5 +187,4 @@ func (r *record) persist(s *learn.State, f *fitter) {
 func (b *block) persist(s *learn.State, f *fitter) {
 	persistNumbers(s, &b.from, &b.to)
 	persistMoments(s, f.Solver, b.labels)
-	s.Bool(&b.marked)
 }

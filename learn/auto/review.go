@@ -122,6 +122,12 @@ func (x *exchange) chooseKin() {
 		p := &peers[i]
 		borrowed := x.borrowing && p.source && p.finding <= closeModel
 		p.chosen = p.open() && (p.linked() || borrowed || young && p.finding <= sameModel) && x.fitPool(p)
+		if p.chosen && young && x.refutes(p) {
+			if p.chosen = false; p.kin {
+				x.restart()
+				x.fast.Reset()
+			}
+		}
 	}
 	near := func(p, q *peer) bool {
 		m := p.said.lasting
@@ -137,6 +143,26 @@ func (x *exchange) chooseKin() {
 		s.least = s.labels.MeanSquare(leader.vote)
 		s.slack = x.CloseGap*s.least + x.rounding(s.labels)
 	}
+}
+
+// refutes reports whether even a young node's few labels rule out a peer's pool, as they
+// do one in another unit. Labels of zero say nothing of a unit.
+func (x *exchange) refutes(p *peer) bool {
+	size := func(m moments.Moments) float64 { return m.Product(x.width-1, x.width-1) }
+	mine, theirs, pool := size(x.own.lasting), size(p.said.shared), p.said.lasting
+	switch {
+	case mine == 0:
+		return false
+	case theirs > 0 && p.said.head[atFreedom] < youngFreedom:
+		// The pool of two young nodes can fit both in any units.
+		few := min(x.own.lasting.Count(), p.said.shared.Count())
+		return max(mine, theirs) > x.NoiseRatio*(1+settledFreedom/(few*few*few))*min(mine, theirs)
+	case x.freedom(pool.Count()) < youngFreedom:
+		return false
+	}
+	noise := pool.MeanSquare(p.vote) + x.rounding(pool)
+	limit := min(x.NoiseRatio*max(mine, noise), wildError*noise)
+	return noise > wildError*mine || x.own.lasting.MeanSquare(p.vote) > limit
 }
 
 // setStandard holds pools to the labels that the node has first hand: its own, and

@@ -1,6 +1,7 @@
 package auto_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -96,5 +97,62 @@ func TestAPeerInAnotherUnitLeavesNoWideInterval(t *testing.T) {
 	x, _ := w.sample()
 	if margin := f.Learner(0).Predict(x).Margin; !(margin < 10*w.noise) {
 		t.Errorf("the margin is %g, for a noise of %g", margin, w.noise)
+	}
+}
+
+// The screen lets six wild labels through, since they may be a new law.
+func TestARunOfWildLabelsLeavesTheCalibration(t *testing.T) {
+	for name, wrong := range map[string]func(w *world, y float64) float64{
+		"nonsense":    func(w *world, _ float64) float64 { return 500 + 500*w.rng.Float64() },
+		"much noise":  func(w *world, y float64) float64 { return y + 400*w.rng.NormFloat64() },
+		"one mistake": func(_ *world, y float64) float64 { return y + 50 },
+	} {
+		for _, length := range []int{6, 9, 20} {
+			w := newWorld(uint64(length), 2)
+			f := newFleet(t, w, w)
+			for i := range 300 + length + 15 {
+				for node := range 2 {
+					x, y := w.sample()
+					if node == 0 && 300 <= i && i < 300+length {
+						y = wrong(w, y)
+					}
+					f.take(node, i, x, y)
+				}
+				f.idle(1)
+				if i == 300+length-1 && name != "one mistake" {
+					// Had the labels stopped here, the node would have gone back to what it knew.
+					l := f.Learner(0)
+					if miss := predictAt(l, year2024, 0, 0).Value - w.model[2]; !(math.Abs(miss) < w.noise) || l.Report().ChangeSize != 0 {
+						t.Errorf("%d labels of %s: off by %g for good, after a change of %g", length, name, miss, l.Report().ChangeSize)
+					}
+				}
+			}
+			for node := range 2 {
+				if miss := predictAt(f.Learner(node), year2024, 0, 0).Value - w.model[2]; !(math.Abs(miss) < w.noise/4) {
+					t.Errorf("after %d labels of %s, node %d is off by %g", length, name, node, miss)
+				}
+			}
+		}
+	}
+}
+
+func TestAFewLabelsRuleOutAPeerInAnotherUnit(t *testing.T) {
+	for _, headStart := range []int{0, 100} {
+		for seed := range uint64(10) {
+			w := newWorld(seed, 2)
+			f := newFleet(t, w, w)
+			for i := range headStart + 8 {
+				x, y := w.sample()
+				f.take(1, i, x, 1000*y)
+				if x, y = w.sample(); i >= headStart {
+					f.take(0, i, x, y)
+				}
+				f.idle(5)
+				x, y = w.sample()
+				if p := f.Learner(0).Predict(x); i >= headStart && !(math.Abs(p.Value-y) < 2*math.Abs(p.Alone-y)+5*w.noise) {
+					t.Errorf("seed %d: %+v for %g with %d labels, beside a peer with %d", seed, p, y, i+1-headStart, i+1)
+				}
+			}
+		}
 	}
 }
