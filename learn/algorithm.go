@@ -8,7 +8,7 @@ import (
 )
 
 // An Algorithm is a named way to make learners. It declares its own parameters,
-// which is all that --set, help and validation need.
+// which is all that settings, help and validation need.
 type Algorithm struct {
 	Name    string
 	Summary string // one line, for help
@@ -69,7 +69,7 @@ func formatNumber(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64)
 // A Range is the closed interval in which a column's values are expected.
 type Range struct{ Min, Max float64 }
 
-// String returns the range as --range spells it.
+// String returns the range as MIN:MAX.
 func (r Range) String() string { return formatNumber(r.Min) + ":" + formatNumber(r.Max) }
 
 // A Config is a checked [Model], as an algorithm's New sees it.

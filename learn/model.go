@@ -119,22 +119,22 @@ func (m Model) checkNames() error {
 	case m.Algorithm.New == nil:
 		return errors.New("the model has no algorithm")
 	case m.Target == "":
-		return errors.New("no target: name the column to predict with --target")
+		return BadSetting("target", "no target: name the column to predict")
 	case n == 0:
-		return errors.New("no features: name the columns to predict from with --features")
+		return BadSetting("features", "no features: name the columns to predict from")
 	case n > MaxFeatures:
-		return fmt.Errorf("%d features are over the limit of %d", n, MaxFeatures)
+		return BadSetting("features", "%d features are over the limit of %d", n, MaxFeatures)
 	}
 	for i, name := range m.Features {
 		switch {
 		case name == "":
-			return errors.New("--features has an empty name: remove the extra comma")
+			return BadSetting("features", "a feature has an empty name: remove the extra comma")
 		case name == m.Target:
-			return fmt.Errorf("%q is both the target and a feature: remove it from --features", name)
+			return BadSetting("features", "%q is both the target and a feature", name)
 		case slices.Contains(m.Features[:i], name):
-			return fmt.Errorf("--features names %q twice", name)
+			return BadSetting("features", "the features name %q twice", name)
 		case name == InterceptName && m.Intercept:
-			return fmt.Errorf("a feature named %q would hide the constant term: add --intercept=false", name)
+			return BadSetting("intercept", "a feature named %q would hide the constant term: fit no intercept", name)
 		}
 	}
 	return nil
@@ -150,7 +150,7 @@ func (m Model) settings() (map[string]string, error) {
 		}
 		value, err := p.canonical(text)
 		if err != nil {
-			return nil, fmt.Errorf("--set %w", err)
+			return nil, BadSetting("set", "%w", err)
 		}
 		values[p.Name] = value
 	}
@@ -162,7 +162,7 @@ func (m Model) settings() (map[string]string, error) {
 		if len(values) > 0 {
 			known = "it has " + strings.Join(slices.Sorted(maps.Keys(values)), ", ")
 		}
-		return nil, fmt.Errorf("--set %s: %s has no such parameter; %s", name, m.Algorithm.Name, known)
+		return nil, BadSetting("set", "%s: %s has no such parameter; %s", name, m.Algorithm.Name, known)
 	}
 	return values, nil
 }
@@ -175,10 +175,10 @@ func (m Model) featureRanges() ([]Range, error) {
 	for i, name := range m.Features {
 		r, ok := m.Ranges[name]
 		if !ok {
-			return nil, fmt.Errorf("%s needs the range of every feature: add --range %s=MIN:MAX", m.Algorithm.Name, name)
+			return nil, &SettingError{Setting: "range", Want: name + "=MIN:MAX", Err: fmt.Errorf("%s needs the range of every feature, and %s has none", m.Algorithm.Name, name)}
 		}
 		if !(-MaxMagnitude <= r.Min && r.Min < r.Max && r.Max <= MaxMagnitude) {
-			return nil, fmt.Errorf("--range %s=%v: give two finite numbers, the smaller first", name, r)
+			return nil, BadSetting("range", "the range %s=%v is not two finite numbers, the smaller first", name, r)
 		}
 		ranges[i] = r
 	}

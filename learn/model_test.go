@@ -52,13 +52,13 @@ func TestBadModelsAreExplained(t *testing.T) {
 	}
 	for want, spoil := range map[string]func(*learn.Model){
 		"no algorithm":                          func(m *learn.Model) { m.Algorithm = learn.Algorithm{} },
-		"with --target":                         func(m *learn.Model) { m.Target = "" },
-		"with --features":                       func(m *learn.Model) { m.Features = nil },
+		"no target":                             func(m *learn.Model) { m.Target = "" },
+		"no features":                           func(m *learn.Model) { m.Features = nil },
 		"65 features are over the limit of 64":  func(m *learn.Model) { m.Features = many },
 		"extra comma":                           func(m *learn.Model) { m.Features[1] = "" },
 		`"y" is both the target and a feature`:  func(m *learn.Model) { m.Features[1] = "y" },
 		`"a" twice`:                             func(m *learn.Model) { m.Features[1] = "a" },
-		"--intercept=false":                     func(m *learn.Model) { m.Features[1] = learn.InterceptName },
+		"fit no intercept":                      func(m *learn.Model) { m.Features[1] = learn.InterceptName },
 		"step=2: give a number from 0 to 1":     func(m *learn.Model) { m.Settings["step"] = "2" },
 		"step=NaN: give a number":               func(m *learn.Model) { m.Settings["step"] = "NaN" },
 		"step=fast: give a number":              func(m *learn.Model) { m.Settings["step"] = "fast" },
@@ -66,17 +66,17 @@ func TestBadModelsAreExplained(t *testing.T) {
 		"rule=mode: choose one of mean, median": func(m *learn.Model) { m.Settings["rule"] = "mode" },
 		"it has rule, size, step":               func(m *learn.Model) { m.Settings["mu"] = "1" },
 		"it needs none":                         func(m *learn.Model) { m.Settings["mu"], m.Algorithm.Params = "1", nil },
-		"add --range b=MIN:MAX":                 func(m *learn.Model) { delete(m.Ranges, "b") },
-		"--range a=1:1":                         func(m *learn.Model) { m.Ranges["a"] = learn.Range{Min: 1, Max: 1} },
-		"--range a=0:+Inf":                      func(m *learn.Model) { m.Ranges["a"] = learn.Range{Min: 0, Max: math.Inf(1)} },
+		"b has none":                            func(m *learn.Model) { delete(m.Ranges, "b") },
+		"range a=1:1":                           func(m *learn.Model) { m.Ranges["a"] = learn.Range{Min: 1, Max: 1} },
+		"range a=0:+Inf":                        func(m *learn.Model) { m.Ranges["a"] = learn.Range{Min: 0, Max: math.Inf(1)} },
 	} {
 		m := model(new(learn.Config))
 		spoil(&m)
 		_, newErr := m.New()
 		_, idErr := m.Identity()
 		for _, err := range []error{newErr, idErr} {
-			if err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want %q", err, want)
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "--") {
+				t.Errorf("got %v, want %q and no flag", err, want)
 			}
 		}
 	}

@@ -94,22 +94,45 @@ func (s *State) Bool(v *bool) {
 	*v = bit == 1
 }
 
-// Float saves or restores a finite number.
-func (s *State) Float(v *float64) {
-	bits := math.Float64bits(*v)
-	s.Uint(&bits)
-	f := math.Float64frombits(bits)
-	if math.IsNaN(f) || math.IsInf(f, 0) {
-		s.Fail(fmt.Errorf("it holds %g", f))
-		return
-	}
-	*v = f
-}
+// Float saves or restores finite numbers.
+func (s *State) Float(values ...*float64) { s.within(-math.MaxFloat64, math.MaxFloat64, values...) }
+
+// Number saves or restores numbers that are small enough to send: see [MaxMagnitude].
+func (s *State) Number(values ...*float64) { s.within(-MaxMagnitude, MaxMagnitude, values...) }
+
+// Size is Number for counts and variances, which are not negative.
+func (s *State) Size(values ...*float64) { s.within(0, MaxMagnitude, values...) }
 
 // Floats saves or restores finite numbers in place. Where the length varies,
 // pass it through Int and size the slice first.
 func (s *State) Floats(v []float64) {
 	for i := range v {
 		s.Float(&v[i])
+	}
+}
+
+// Numbers is Floats for numbers that are small enough to send.
+func (s *State) Numbers(v []float64) {
+	for i := range v {
+		s.Number(&v[i])
+	}
+}
+
+func (s *State) within(low, high float64, values ...*float64) {
+	for _, v := range values {
+		bits := math.Float64bits(*v)
+		s.Uint(&bits)
+		if f := math.Float64frombits(bits); low <= f && f <= high {
+			*v = f
+		} else {
+			s.Fail(fmt.Errorf("it holds %g", f))
+		}
+	}
+}
+
+// Skip passes over so many values that an earlier version saved.
+func (s *State) Skip(values int) {
+	for range values {
+		s.Uint(new(uint64))
 	}
 }

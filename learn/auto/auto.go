@@ -181,7 +181,7 @@ func (l *learner) Persist(s *learn.State) {
 	if s.Bool(&carried); s.Restoring() && carried {
 		l.carried = l.newModel()
 	}
-	persistModels(s, l.carried)
+	s.Numbers(l.carried)
 	if s.Restoring() {
 		l.group.now = max(l.own.last, l.group.fast.seen)
 		l.own.solve()

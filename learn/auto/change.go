@@ -180,9 +180,10 @@ func (o *own) retract() {
 	}
 }
 
-func (c *change) persist(s *learn.State, f *fitter) {
+func (c *change) persist(s *learn.State) {
 	s.Time(&c.at)
-	persistNumbers(s, &c.size, &c.since)
-	persistMoments(s, f.Solver, c.before, c.after)
-	persistSizes(s, &c.doubtful)
+	s.Number(&c.size, &c.since)
+	c.before.Persist(s)
+	c.after.Persist(s)
+	s.Size(&c.doubtful)
 }

@@ -196,6 +196,6 @@ func (e *estimate) forgetEvidence() {
 }
 
 func (e *estimate) persist(s *learn.State) {
-	persistMoments(s, moments.NewSolver(evidenceWidth, true), e.evidence)
-	persistSizes(s, &e.scored)
+	e.evidence.Persist(s)
+	s.Size(&e.scored)
 }

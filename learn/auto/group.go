@@ -162,8 +162,8 @@ func (g *group) persist(s *learn.State) {
 	for _, part := range []interface{ persist(*learn.State) }{&g.lasting, &g.slow, &g.fast, &g.pooled, &g.estimate} {
 		part.persist(s)
 	}
-	persistSizes(s, &g.age, &g.gap, &g.peerNoise, &g.trust)
-	persistNumbers(s, &g.through)
-	persistModels(s, g.ageing)
+	s.Size(&g.age, &g.gap, &g.peerNoise, &g.trust)
+	s.Number(&g.through)
+	s.Numbers(g.ageing)
 	s.Bool(&g.borrowing)
 }

@@ -37,8 +37,8 @@ func (v *interval) observe(f forecast, y float64) {
 }
 
 func (v *interval) persist(s *learn.State) {
-	persistSizes(s, &v.variance.value, &v.variance.count)
-	persistNumbers(s, &v.stretch)
+	s.Size(&v.variance.value, &v.variance.count)
+	s.Number(&v.stretch)
 }
 
 // A forecast is a prediction with its interval.

@@ -148,14 +148,16 @@ func (o *own) fitOwnTrends(e *estimate) {
 }
 
 func (o *own) persist(s *learn.State) {
-	o.record.persist(s, o.fitter)
+	o.record.persist(s)
 	o.watch.Persist(s)
-	o.run.persist(s, o.fitter)
+	o.run.persist(s)
 	s.Bool(&o.withheld)
 	s.Time(&o.began)
-	o.change.persist(s, o.fitter)
+	o.change.persist(s)
 	o.estimate.persist(s)
-	persistMoments(s, o.Solver, o.lasting, o.slow, o.fast)
-	persistSizes(s, &o.logGap.count, &o.gap)
-	persistNumbers(s, &o.last, &o.logGap.value)
+	o.lasting.Persist(s)
+	o.slow.Persist(s)
+	o.fast.Persist(s)
+	s.Size(&o.logGap.count, &o.gap)
+	s.Number(&o.last, &o.logGap.value)
 }

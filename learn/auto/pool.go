@@ -51,7 +51,7 @@ func (p *pool) restart(own moments.Moments) {
 }
 
 func (p *pool) persist(s *learn.State) {
-	persistMoments(s, moments.NewSolver(p.Width(), true), p.Moments)
+	p.Persist(s)
 	neighbours := int(p.size) - 1
 	s.Int(&neighbours, maxPoolSize)
 	p.size = float64(neighbours + 1)
@@ -95,5 +95,5 @@ func (p *trendPool) add(row []float64, weight, t, gap float64) {
 
 func (p *trendPool) persist(s *learn.State) {
 	p.pool.persist(s)
-	persistNumbers(s, &p.seen)
+	s.Number(&p.seen)
 }

@@ -172,19 +172,19 @@ func (r *record) during(m moments.Moments, p period) {
 	}
 }
 
-func (r *record) persist(s *learn.State, f *fitter) {
+func (r *record) persist(s *learn.State) {
 	n := len(r.blocks)
 	s.Int(&n, maxBlocks)
 	s.Int(&r.first, max(n-1, 0))
 	r.blocks = r.blocks[:n]
 	for i := range r.blocks {
-		r.blocks[i].persist(s, f)
+		r.blocks[i].persist(s)
 		s.Bool(&r.blocks[i].marked)
 	}
-	persistSizes(s, &r.width)
+	s.Size(&r.width)
 }
 
-func (b *block) persist(s *learn.State, f *fitter) {
-	persistNumbers(s, &b.from, &b.to)
-	persistMoments(s, f.Solver, b.labels)
+func (b *block) persist(s *learn.State) {
+	s.Number(&b.from, &b.to)
+	b.labels.Persist(s)
 }

@@ -26,28 +26,28 @@ func Released(c learn.Config, s *learn.State) learn.Learner {
 	o, g, r := l.own, l.group, reader{s, l.fitter}
 	set := moments.Len(l.width)
 
-	r.skip(4) // the guard
+	r.Skip(4) // the guard
 	var rows int
 	s.Int(&rows, 16)
-	r.skip(rows*l.width + set)
-	persistMoments(s, l.Solver, o.lasting)
-	r.skip(3*set + 1 + 2 + 4) // the recent labels, the noise and the rival
+	r.Skip(rows*l.width + set)
+	o.lasting.Persist(s)
+	r.Skip(3*set + 1 + 2 + 4) // the recent labels, the noise and the rival
 	w := &o.watch
-	persistSizes(s, &w.lagged.count, &w.squared.value, &w.squared.count)
-	persistNumbers(s, &w.last, &w.lagged.value)
+	s.Size(&w.lagged.count, &w.squared.value, &w.squared.count)
+	s.Number(&w.last, &w.lagged.value)
 	alone := r.blend(3)
 
-	persistMoments(s, l.Solver, g.lasting.Moments)
-	r.skip(3*set + moments.Len(7))
+	g.lasting.Moments.Persist(s)
+	r.Skip(3*set + moments.Len(7))
 	var neighbours int
 	s.Int(&neighbours, maxPoolSize)
-	r.skip(4 + 2 + 6 + l.width + 7) // the other pools' sizes, the noise, the gains and the pace
+	r.Skip(4 + 2 + 6 + l.width + 7) // the other pools' sizes, the noise, the gains and the pace
 	together := r.blend(6)
 
 	l.interval.persist(s)
 	alone, together = r.reflex(alone), r.reflex(together)
 	batch := l.newMoments()
-	persistMoments(s, l.Solver, batch)
+	batch.Persist(s)
 	s.Bool(&l.teamed)
 
 	o.lasting.Merge(batch, batch.Count())
@@ -65,24 +65,19 @@ func Released(c learn.Config, s *learn.State) learn.Learner {
 
 // A reader reads the parts of version 0's state.
 type reader struct {
-	state *learn.State
+	*learn.State
 	*fitter
-}
-
-func (r reader) skip(words int) {
-	for range words {
-		r.state.Uint(new(uint64))
-	}
 }
 
 // blend returns the weights of a base model with so many corrections.
 func (r reader) blend(corrections int) []float64 {
 	gains, model, offset := make([]float64, corrections), r.newModel(), 0.0
-	r.skip(moments.Len(corrections+1) + r.width)
-	persistModels(r.state, gains, model)
-	r.skip((corrections - 1) * r.width)
-	persistNumbers(r.state, &offset)
-	r.skip(1)
+	r.Skip(moments.Len(corrections+1) + r.width)
+	r.Numbers(gains)
+	r.Numbers(model)
+	r.Skip((corrections - 1) * r.width)
+	r.Number(&offset)
+	r.Skip(1)
 	model[r.width-1] += gains[corrections-1] * offset
 	return model
 }
@@ -92,9 +87,9 @@ func (r reader) blend(corrections int) []float64 {
 func (r reader) reflex(blend []float64) []float64 {
 	model := r.newModel()
 	var shocks, glitch, lead, unused float64
-	r.skip(moments.Len(r.width) + r.width)
-	persistModels(r.state, model)
-	persistNumbers(r.state, &unused, &shocks, &glitch, &unused, &unused, &lead, &unused)
+	r.Skip(moments.Len(r.width) + r.width)
+	r.Numbers(model)
+	r.Number(&unused, &shocks, &glitch, &unused, &unused, &lead, &unused)
 	if shocks >= 3 && shocks > glitch && lead > 0 {
 		return model
 	}

@@ -86,6 +86,6 @@ func proven(weights, saved, inflation float64) bool {
 // Persist passes the watch through s.
 func (w *Watch) Persist(s *learn.State) {
 	s.Int(&w.run, math.MaxInt32-1)
-	persistSizes(s, &w.size.value, &w.size.count, &w.cusum, &w.noise, &w.inflation, &w.lagged.count, &w.squared.value, &w.squared.count)
-	persistNumbers(s, &w.last, &w.lagged.value)
+	s.Size(&w.size.value, &w.size.count, &w.cusum, &w.noise, &w.inflation, &w.lagged.count, &w.squared.value, &w.squared.count)
+	s.Number(&w.last, &w.lagged.value)
 }

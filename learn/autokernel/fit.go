@@ -118,8 +118,7 @@ func (f *fit) persist(s *learn.State) {
 	}
 	s.Floats(f.ridges)
 	s.Floats(f.inverse)
-	s.Float(&f.freedom)
-	s.Float(&f.spread)
+	s.Float(&f.freedom, &f.spread)
 	s.Int(&f.seen, maxSeen)
 	s.Int(&f.gap, maxRefitGap)
 	s.Int(&f.due, maxRefitGap)

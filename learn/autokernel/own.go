@@ -133,9 +133,7 @@ func (o *own) persist(s *learn.State) {
 	o.watch.Persist(s)
 	s.Time(&o.began)
 	s.Time(&o.changed)
-	for _, v := range [...]*float64{&o.sum, &o.squares, &o.changeSize, &o.fit.narrowing} {
-		s.Float(v)
-	}
+	s.Float(&o.sum, &o.squares, &o.changeSize, &o.fit.narrowing)
 	s.Int(&o.tried, recentRows)
 }
 

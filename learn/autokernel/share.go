@@ -62,9 +62,7 @@ func (s *share) freeze(c *curve, line []float64) {
 
 func (s *share) persist(state *learn.State) {
 	for _, g := range [...]*gain{&s.lasting, &s.recent, &s.drift, &s.neighbours} {
-		state.Float(&g.product)
-		state.Float(&g.energy)
-		state.Float(&g.noise)
+		state.Float(&g.product, &g.energy, &g.noise)
 	}
 	s.oldCurve.persist(state)
 	state.Floats(s.oldLine)

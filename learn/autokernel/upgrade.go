@@ -17,32 +17,26 @@ func upgrade(c learn.Config, _ int, state []byte) (learn.Learner, error) {
 type version0 struct{ *learner }
 
 func (l version0) Persist(s *learn.State) {
-	skip := func(words int) {
-		for range words {
-			s.Uint(new(uint64))
-		}
-	}
 	readGain := func() (g gain) {
-		s.Float(&g.product)
-		s.Float(&g.energy)
+		s.Float(&g.product, &g.energy)
 		return g
 	}
 	l.line = auto.Released(l.config, s).(linear)
 	own, rival, borrowed := &l.own.fit, newFit(l.config.Features), &l.neighbours.borrowed
 	l.own.window.persist(s)
-	skip(5) // the tests for a change and for a stuck target
+	s.Skip(5) // the tests for a change and for a stuck target
 	l.own.persistFit(s, own)
 	l.own.persistFit(s, &rival)
 	borrowed.persist(s)
 	s.Bool(&borrowed.favours)
-	skip(2 + 10) // the neighbours' gain, and the share without them
+	s.Skip(2 + 10) // the neighbours' gain, and the share without them
 	curved, recalled, drift := readGain(), readGain(), readGain()
 	var offset float64
 	s.Float(&offset)
-	skip(3)
+	s.Skip(3)
 	var errors int
 	s.Int(&errors, 99) // behind the interval
-	skip(errors + 1)
+	s.Skip(errors + 1)
 	if !own.fitted() {
 		borrowed.narrow(l.line.Predict(l.middle(&borrowed.curve)).Margin)
 		return

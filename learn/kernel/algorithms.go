@@ -5,8 +5,6 @@
 package kernel
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -56,7 +54,7 @@ var (
 	etaParam = learn.Param{Name: "eta", Default: "0.1", Min: 1e-6, Max: 1,
 		Doc: "step size η"}
 	sigmaParam = learn.Param{Name: "sigma", Default: "0", Max: maxWidth, Shared: true,
-		Doc: "kernel width σ in the features' units; 0 takes Silverman's rule from --range"}
+		Doc: "kernel width σ in the features' units; 0 takes Silverman's rule from the ranges"}
 	epsilonParam = learn.Param{Name: "epsilon", Default: "0", Max: maxWidth,
 		Doc: "distance ε within which a sample merges into a centre; 0 takes σ/2"}
 	betaParam = learn.Param{Name: "beta", Default: "0", Max: 1,
@@ -93,7 +91,7 @@ func (v variant) build(c learn.Config) (learn.Learner, error) {
 	l.mean = make([]float64, s.features+1)
 	if c.Choice("links") == "test" {
 		if l.rule == literalErrors {
-			return nil, errors.New("--set links=test needs the neighbours' targets, which rule=literal-errors does not send: choose another rule")
+			return nil, learn.BadSetting("set", "links=test needs the neighbours' targets, which rule=literal-errors does not send: choose another rule")
 		}
 		l.test = &linkTest{alone: newDictionary(s)}
 	}
@@ -106,7 +104,7 @@ func (v variant) shape(c learn.Config) (shape, error) {
 		s.sigma = silverman(c.Ranges)
 	}
 	if s.sigma < minWidth || s.sigma > maxWidth {
-		return s, fmt.Errorf("the kernel width %g is not from %g to %g: check --range and --set sigma", s.sigma, minWidth, maxWidth)
+		return s, learn.BadSetting("set", "the kernel width %g is not from %g to %g: check sigma and the ranges", s.sigma, minWidth, maxWidth)
 	}
 	if v.merges {
 		if s.epsilon = c.Float("epsilon"); s.epsilon == 0 {

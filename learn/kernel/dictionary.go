@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -59,7 +58,7 @@ func newDictionary(s shape) *dictionary {
 		shape:     s,
 		sharpness: 1 / (2 * s.sigma * s.sigma),
 		mass:      math.Pi * s.sigma * s.sigma / 2,
-		errFull: fmt.Errorf("%w at %d centres: use fbqdklms or auto-kernel, whose memory is fixed, or raise --set limit",
+		errFull: learn.BadSetting("set", "%w at %d centres: use fbqdklms or auto-kernel, whose memory is fixed, or raise the limit",
 			learn.ErrFull, s.capacity),
 	}
 }
@@ -244,9 +243,8 @@ func (d *dictionary) Persist(s *learn.State) {
 	}
 	s.Floats(d.centres)
 	for j := range d.entries {
-		s.Float(&d.entries[j].alpha)
-		s.Float(&d.entries[j].significance)
-		s.Float(&d.entries[j].uses)
+		e := &d.entries[j]
+		s.Float(&e.alpha, &e.significance, &e.uses)
 	}
 	if !staged {
 		return

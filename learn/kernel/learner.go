@@ -3,7 +3,6 @@ package kernel
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 
 	"kindred/learn"
@@ -21,7 +20,7 @@ const (
 	maxMembers = 1 << 20
 )
 
-var errDiverged = fmt.Errorf("%w: lower --set eta, or use --set rule=sound", learn.ErrDiverged)
+var errDiverged = learn.BadSetting("set", "%w: lower eta, or use rule=sound", learn.ErrDiverged)
 
 // A learner is one node of any of the four algorithms.
 //

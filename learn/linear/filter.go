@@ -70,9 +70,9 @@ func (f *filter) restart(power float64) error {
 	remedy := "rescale the columns"
 	if f.mu*power > stableGain && power <= ceiling {
 		// A tenth of the gain that fits one sample leaves room for larger ones.
-		remedy = fmt.Sprintf("try --set mu=%.1g", 0.1/power)
+		remedy = fmt.Sprintf("try mu=%.1g", 0.1/power)
 	}
-	return fmt.Errorf("%w and starts again: the step size mu=%g is too large for readings of this size; %s, or use --algorithm auto",
+	return learn.BadSetting("set", "%w and starts again: the step size mu=%g is too large for readings of this size; %s, or use the algorithm auto",
 		learn.ErrDiverged, f.mu, remedy)
 }
 
@@ -84,17 +84,7 @@ func (f *filter) reach() float64 {
 	return min(outlandish*outlandish*f.peakTarget/f.peakPower, ceiling)
 }
 
-func (f *filter) persist(s *learn.State) {
-	persistSquare(s, &f.peakTarget)
-	persistSquare(s, &f.peakPower)
-}
-
-// persistSquare saves or restores a mean or a peak of squares.
-func persistSquare(s *learn.State, v *float64) {
-	if s.Float(v); *v < 0 {
-		s.Fail(fmt.Errorf("a square is %g", *v))
-	}
-}
+func (f *filter) persist(s *learn.State) { s.Size(&f.peakTarget, &f.peakPower) }
 
 // persistVector saves or restores a vector that is small enough to send.
 func persistVector(s *learn.State, v []float64) {

@@ -18,7 +18,7 @@ var all = []learn.Algorithm{
 	linear.Zhao2012, linear.Chen2015, linear.Chen2015CTA, linear.Zhao2015, linear.Khawatmi2017,
 }
 
-var remedy = regexp.MustCompile(`step size mu=0.03 .* --set mu=([^,]+),`)
+var remedy = regexp.MustCompile(`step size mu=0.03 .* try mu=([^,]+),`)
 
 func TestDivergenceIsCaughtEarlyAndItsRemedyWorks(t *testing.T) {
 	for _, a := range all {

@@ -207,7 +207,6 @@ func (k *kong) Report() learn.Report {
 
 func (k *kong) Persist(s *learn.State) {
 	k.diffuser.Persist(s)
-	persistSquare(s, &k.power)
-	persistSquare(s, &k.own.square)
+	s.Size(&k.power, &k.own.square)
 	persistVector(s, k.own.gradient)
 }

@@ -52,6 +52,6 @@ func (z *zhao2012) Combine(in []*learn.Message) error {
 
 func (z *zhao2012) Persist(s *learn.State) {
 	z.agent.Persist(s)
-	persistSquare(s, &z.own)
+	s.Size(&z.own)
 	persistVector(s, z.before)
 }

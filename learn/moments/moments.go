@@ -5,7 +5,12 @@
 // offset, such as a Unix time, loses no precision.
 package moments
 
-import "math"
+import (
+	"errors"
+	"math"
+
+	"kindred/learn"
+)
 
 // Moments describe weighted rows of some inputs followed by one output. Copies
 // of a Moments share its numbers, as copies of a slice do.
@@ -29,6 +34,13 @@ func View(width int, data []float64) Moments { return Moments{width, data[:Len(w
 
 // Numbers returns the memory behind m, for sending and saving.
 func (m Moments) Numbers() []float64 { return m.data }
+
+// Persist implements [learn.Persister]. It refuses moments that no rows could have given.
+func (m Moments) Persist(s *learn.State) {
+	if s.Numbers(m.data); s.Restoring() && !NewSolver(m.width, true).Sound(m) {
+		s.Fail(errors.New("its statistics are impossible"))
+	}
+}
 
 // Width returns the number of columns, with the output.
 func (m Moments) Width() int { return m.width }
