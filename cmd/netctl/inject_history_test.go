@@ -78,6 +78,21 @@ func TestInjectLearnsRowsWithWrongDatesOnce(t *testing.T) {
 	wantLearned(t, n, rows)
 }
 
+func TestInjectSendsNothingOfAFileThatMixesDevices(t *testing.T) {
+	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 20, 1)
+	var mixed []string
+	for _, device := range []string{",roof", ",shed"} {
+		for _, row := range hourly(2024, rows) {
+			mixed = append(mixed, row+device)
+		}
+	}
+	file := csvFile(t, "time,a,b,y,device", mixed)
+	ctl(t, n, "inject", file).Fails(t, 1, "--node-column device", "--where 'device=roof'")
+	ctlWithInput(t, n, csvText("a,b,y,device", []string{",,,roof", "1,2,3,shed"}), "inject", "-").Fails(t, 1, "line 3", "--node-column device")
+	wantOutcome(t, n, outcomeJSON{Rows: 20, Added: 20}, file, "--where=device=shed")
+	wantLearned(t, n, rows)
+}
+
 func TestInjectSortsTheRestOfAFileThatBeginsInOrder(t *testing.T) {
 	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 5000, 1)
 	dated := hourly(2024, rows)

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"kindred/internal/lists"
 )
 
 // The usual names of columns that say where a reading is from, as [plainName] spells them.
@@ -19,10 +21,9 @@ var (
 
 // A deviceCheck keeps the rows of several devices from being taken for one's.
 type deviceCheck struct {
-	begun  bool
 	member int   // the column that names a member of the fleet, or -1
 	steady []int // the columns that should not change
-	// simultaneous are further columns, which should not differ at one time.
+	// simultaneous are a long table's further columns, which should not differ at one time.
 	simultaneous []int
 	first        map[[2]string]timedRow // by node and quantity
 }
@@ -32,9 +33,10 @@ type timedRow struct {
 	cells []string
 }
 
-// chooseDeviceColumns looks at the first row for the columns to watch.
-func (r *Reader) chooseDeviceColumns() deviceCheck {
-	d := deviceCheck{begun: true, member: -1, first: make(map[[2]string]timedRow)}
+// newDeviceCheck chooses at the first row which columns to watch. An ordinary file is
+// checked whole at once, so that none of a mixed one is used.
+func (r *Reader) newDeviceCheck() (*deviceCheck, error) {
+	d := &deviceCheck{member: -1, first: make(map[[2]string]timedRow)}
 	// The user may have said that all rows are one node's, or which column tells them apart.
 	pooled := r.options.NodeColumn == None || r.want.IgnoreTime || r.HasNode() && r.long == nil
 	var unknown []int
@@ -42,11 +44,11 @@ func (r *Reader) chooseDeviceColumns() deviceCheck {
 		name, cell := plainName(r.header[column]), tidy(r.cells[column])
 		switch {
 		case r.long != nil && (column == r.long.name || column == r.long.value):
-			continue
 		case r.long != nil && slices.Contains(unitNames, name):
 			d.steady = append(d.steady, column)
 		case pooled:
-			continue
+		case d.member < 0 && r.isMember(cell) && !r.HasNode() && r.options.NodeName == "" && (!startsNumber(cell) || slices.Contains(deviceNames, name)):
+			d.member = column
 		case slices.Contains(deviceNames, name), r.long != nil && slices.Contains(seriesNames, name):
 			d.steady = append(d.steady, column)
 		case r.long != nil:
@@ -54,14 +56,13 @@ func (r *Reader) chooseDeviceColumns() deviceCheck {
 		case !startsNumber(cell) || strings.HasSuffix(name, "id") || name == "sensor" || name == "channel":
 			unknown = append(unknown, column)
 		}
-		if d.member < 0 && r.isMember(cell) && !r.HasNode() && r.options.NodeName == "" {
-			d.member = column
-		}
 	}
-	if column := r.keyColumn(unknown); column >= 0 {
-		d.steady = append(d.steady, column)
+	if r.long != nil || r.source.Stream {
+		return d, nil
 	}
-	return d
+	columns := slices.Concat(d.steady, r.keyColumns(unknown))
+	d.steady = nil
+	return d, r.checkSuccession(columns)
 }
 
 func (r *Reader) isMember(name string) bool {
@@ -70,25 +71,27 @@ func (r *Reader) isMember(name string) bool {
 
 // checkDevices refuses the last line if it is of another device than the first line
 // of its node and quantity, or in another unit.
-func (r *Reader) checkDevices() error {
-	d := &r.devices
-	if !d.begun {
-		*d = r.chooseDeviceColumns()
+func (r *Reader) checkDevices() (err error) {
+	if r.devices == nil {
+		if r.devices, err = r.newDeviceCheck(); err != nil {
+			return err
+		}
 	}
+	d := r.devices
 	if d.member >= 0 {
-		if cell := tidy(r.cells[d.member]); !strings.EqualFold(cell, r.want.Home) && r.isMember(cell) {
-			return r.fail(d.member, fmt.Errorf("%s is another member: send each row to its node with --node-column %s, or all to %s with --node-column none",
+		if cell := tidy(r.cells[d.member]); cell != "" && !strings.EqualFold(cell, r.want.Home) {
+			return r.fail(d.member, fmt.Errorf("%s is another member or device: send each row to its node with --node-column %s, or all to %s with --node-column none",
 				Quote(cell), ShellWord(r.header[d.member]), r.want.Home))
 		}
 	}
 	if len(d.steady)+len(d.simultaneous) == 0 || len(r.pending) == 0 {
 		return nil
 	}
-	key := [2]string{r.row.Node, r.pending[0].quantity}
-	first, seen := d.first[key]
+	quantity := r.pending[0].quantity
+	first, seen := d.first[[2]string{r.row.Node, quantity}]
 	if !seen {
-		if r.long == nil || slices.Contains(r.want.Columns, key[1]) {
-			d.first[key] = timedRow{r.row.Time, slices.Clone(r.cells)}
+		if r.long == nil || slices.Contains(r.want.Columns, quantity) {
+			d.first[[2]string{r.row.Node, quantity}] = timedRow{r.row.Time, slices.Clone(r.cells)}
 		}
 		return nil
 	}
@@ -96,36 +99,32 @@ func (r *Reader) checkDevices() error {
 	if first.time == r.row.Time {
 		watched = slices.Concat(d.steady, d.simultaneous)
 	}
-	for i, column := range watched {
+	for _, column := range watched {
 		was, is := first.cells[column], r.cells[column]
-		switch first.cells[column] = cmp.Or(was, is); {
-		case was == is || was == "" || is == "" || tidy(was) == tidy(is):
-		case r.long == nil && !r.source.Stream && r.inSuccession(column):
-			d.steady = slices.Delete(d.steady, i, i+1)
-			return r.checkDevices()
-		default:
-			return r.mixed(column, tidy(was), key[1])
+		if first.cells[column] = cmp.Or(was, is); was != is && was != "" && is != "" && tidy(was) != tidy(is) {
+			return r.fail(column, r.mixed(column, tidy(was), tidy(is)))
 		}
 	}
 	return nil
 }
 
-// mixed explains that the last line differs in a column from an earlier one.
-func (r *Reader) mixed(column int, was, quantity string) error {
-	name, subject := r.header[column], "the table"
+// mixed explains that a column has two values where it should have one.
+func (r *Reader) mixed(column int, was, is string) error {
+	name := r.header[column]
 	remedy := "keep one with --where " + ShellWord(name+"="+was)
 	if !r.HasNode() && !slices.Contains(unitNames, plainName(name)) {
 		remedy = "make each a node with --node-column " + ShellWord(name) + ", or " + remedy + "; if they are one sensor, add --node-column none"
 	}
-	if quantity != "" {
-		subject = Quote(quantity)
+	subject := "the table"
+	if r.long != nil {
+		subject = Quote(r.pending[0].quantity)
 	}
-	return r.fail(column, fmt.Errorf("%s has readings for both %s and %s: %s", subject, Quote(was), Quote(r.cells[column]), remedy))
+	return fmt.Errorf("%s has readings for both %s and %s: %s", subject, Quote(was), Quote(is), remedy)
 }
 
-// timesAhead yields the time and the cells of each row that is read.
-func (r *Reader) timesAhead() iter.Seq2[Time, []string] {
-	return func(yield func(Time, []string) bool) {
+// timesAhead yields each row that is read. Its cells are valid until the next.
+func (r *Reader) timesAhead() iter.Seq[timedRow] {
+	return func(yield func(timedRow) bool) {
 		columns := r.time
 		for cells := range r.lookAhead() {
 			var t Time
@@ -133,57 +132,53 @@ func (r *Reader) timesAhead() iter.Seq2[Time, []string] {
 			if r.HasTime() {
 				t, _, err = columns.read(cells)
 			}
-			if err == nil && r.selects(cells) && !yield(t, cells) {
+			if err == nil && r.selects(cells) && !yield(timedRow{t, cells}) {
 				return
 			}
 		}
 	}
 }
 
-// inSuccession reports whether each value of a column begins after the one before has
-// ended, as when a box is moved or replaced.
-func (r *Reader) inSuccession(column int) bool {
-	var current string
-	var last Time
-	seen := make(map[string]bool)
-	for t, cells := range r.timesAhead() {
-		if cell := tidy(cells[column]); cell != current && cell != "" {
-			if seen[cell] || current != "" && t.Compare(last) <= 0 || len(seen) == maxNodes {
-				return false
-			}
-			current = strings.Clone(cell)
-			seen[current] = true
-		}
-		last = t
+// checkSuccession refuses a file unless each value of some columns begins after the one
+// before has ended, as when a box is moved or replaced.
+func (r *Reader) checkSuccession(columns []int) error {
+	if len(columns) == 0 {
+		return nil
 	}
-	return true
+	var last Time
+	values := make([][]string, len(columns)) // so far, of each column
+	for row := range r.timesAhead() {
+		for i, column := range columns {
+			cell, n := tidy(row.cells[column]), len(values[i])
+			if cell == "" || n > 0 && cell == values[i][n-1] {
+				continue
+			}
+			if values[i] = append(values[i], cell); n > 0 && (row.time.Compare(last) <= 0 || slices.Contains(values[i][:n], cell) || n == sampledRows) {
+				return &Error{File: r.Name(), Column: r.header[column], Err: r.mixed(column, values[i][0], values[i][1])}
+			}
+		}
+		last = row.time
+	}
+	return nil
 }
 
-// keyColumn returns the first of some columns that tells apart the rows of each time,
-// with the same few values again and again. It returns -1 if none does.
-func (r *Reader) keyColumn(columns []int) int {
+// keyColumns returns those of some columns that tell apart the rows of each time, with
+// the same few values again and again.
+func (r *Reader) keyColumns(columns []int) []int {
 	if len(columns) == 0 || !r.HasTime() {
-		return -1
+		return nil
 	}
 	var rows []timedRow
-	times := make(map[Time]bool)
-	for t, cells := range r.timesAhead() {
-		if rows, times[t] = append(rows, timedRow{t, slices.Clone(cells)}), true; len(rows) == sampledRows {
+	for row := range r.timesAhead() {
+		if rows = append(rows, timedRow{row.time, slices.Clone(row.cells)}); len(rows) == sampledRows {
 			break
 		}
 	}
-	for _, column := range columns {
-		type key struct {
-			time Time
-			cell string
-		}
-		values, keys := make(map[string]bool), make(map[key]bool)
-		for _, row := range rows {
-			values[row.cells[column]], keys[key{row.time, row.cells[column]}] = true, true
-		}
-		if len(keys) == len(rows) && 2*len(values) <= len(rows) && 3*len(times) <= 2*len(rows) {
-			return column
-		}
-	}
-	return -1
+	distinct := func(key func(timedRow) string) int { return len(lists.Distinct(lists.Map(rows, key))) }
+	times := distinct(func(row timedRow) string { return fmt.Sprint(row.time) })
+	return lists.Filter(columns, func(column int) bool {
+		return 3*times <= 2*len(rows) &&
+			2*distinct(func(row timedRow) string { return row.cells[column] }) <= len(rows) &&
+			distinct(func(row timedRow) string { return fmt.Sprint(row.time, row.cells[column]) }) == len(rows)
+	})
 }

@@ -65,7 +65,7 @@ func (n *Numbers) Parse(cell string) (v float64, err error) {
 
 // parsePlain hands strconv what needs no more than the known decimal mark.
 func (n *Numbers) parsePlain(cell string) (float64, bool) {
-	if !startsNumber(cell) || strings.Contains(cell, "_") || n.mark != '.' && strings.Contains(cell, ".") {
+	if !startsNumber(cell) || strings.IndexByte(cell, '_') >= 0 || n.mark != '.' && strings.Contains(cell, ".") {
 		return 0, false // Go would take 1_000 and "infinity" for numbers
 	}
 	if n.mark == ',' {

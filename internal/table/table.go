@@ -31,7 +31,7 @@ type Want struct {
 	// TimeOptional ignores the time if the first row's cannot be read. See [Reader.TimeFault].
 	TimeOptional bool
 	// Home, if not empty, is the node of a table that names none, in place of the
-	// file's name. A row that some column gives to another of Members is then refused.
+	// file's name. If a column names one of Members, it must name Home in every row.
 	Home    string
 	Members []string
 }
@@ -86,9 +86,9 @@ type Reader struct {
 	time      timeColumns
 	timeFault error
 	numbers   *Numbers
-	views     []*view    // those of every line
-	long      *longTable // if not nil, it has the views
-	devices   deviceCheck
+	views     []*view      // those of every line
+	long      *longTable   // if not nil, it has the views
+	devices   *deviceCheck // nil before the first row
 
 	cells   []string
 	pending []*view // the views of cells that are yet to be delivered

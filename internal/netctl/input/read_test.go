@@ -38,7 +38,7 @@ func TestSeveralDevicesAreNeverTakenForOne(t *testing.T) {
 		"coarse.csv":  "time,state,x,y|2025-01-01,on,1,2|2025-01-01,on,3,2|2025-01-02,on,2,4|2025-01-02,off,6,4",
 	})
 	for command, want := range map[string]string{
-		"turns.csv":                      `error: line 3, column "device": the table has readings for both "a" and "b": make each a node with --node-column device`,
+		"turns.csv":                      `error: turns.csv, column "device": the table has readings for both "a" and "b": make each a node with --node-column device`,
 		"turns.csv --node-name n":        "error: --node-column device",
 		"turns.csv --node-column device": "a 1 y=2 x=1|a 3 y=4 x=2|b 2 y=2 x=3",
 		"turns.csv --where device=b":     "turns 2 y=2 x=3 device=b",
