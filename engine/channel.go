@@ -10,6 +10,8 @@ import (
 // A participant is what talks over a channel. Indices are those of its neighbours.
 type participant interface {
 	setNeighbours(names []string)
+	// news returns a count that grows with what the participant has to tell.
+	news() uint64
 	// share readies this round's messages, and write puts one into a part.
 	share()
 	write(i int, part *Part)
@@ -29,30 +31,39 @@ type channel struct {
 	fingerprint uint64
 	participant participant
 	planner     *overlay.Planner
-	static      bool // the fleet has no trial slots, so the planner needs no notes
 	routes      learn.Roster[route]
+
+	pace pace
+	// active is set in the rounds that count towards a trial, and in which a model
+	// exchanges. In lockstep all do.
+	active bool
 }
 
 // A route is what a channel knows of its traffic with one neighbour.
 type route struct {
-	note    overlay.Note // the last that came
-	refusal error        // why the last whole message was refused, if it was
-	silence int          // rounds in a row with no usable message
+	refusal error // why the last message was refused, if it was
+	silence int   // rounds in a row with no usable message
 }
 
 func newChannel(self string, fingerprint uint64, p participant) *channel {
-	return &channel{fingerprint: fingerprint, participant: p, planner: overlay.NewPlanner(self, overlay.Default([]string{self})), static: true}
+	return &channel{fingerprint: fingerprint, participant: p, planner: overlay.NewPlanner(self, overlay.Default([]string{self}))}
 }
 
 func (c *channel) setFleet(fleet *overlay.Fleet) {
+	if c.planner.Static() && !fleet.Static() {
+		c.pace.want(maxWanted) // to search the fleet
+	}
 	c.planner.SetFleet(fleet)
-	c.static = fleet.Static()
 	if w, ok := c.participant.(*watch); ok {
 		w.setMembers(fleet)
 	}
 }
 
-func (c *channel) advance() (changed bool) {
+func (c *channel) advance(live bool) (changed bool) {
+	c.active = !live || c.pace.due(c.participant.news()) || c.planner.Behind()
+	if !c.active {
+		return false
+	}
 	if changed = c.planner.Advance(); changed {
 		c.routes.Set(c.planner.Neighbours(), func(string) route { return route{silence: 1} })
 		c.participant.setNeighbours(c.routes.Names)
@@ -65,31 +76,47 @@ func (c *channel) write(i int, part *Part) {
 	c.participant.write(i, part)
 }
 
-func (c *channel) receive(i int, part *Part, slowdown int) error {
+func (c *channel) receive(i int, part *Part, rounds int) error {
 	r := &c.routes.Peers[i]
-	if r.refusal = c.participant.receive(i, part, learn.MaxAge*slowdown); r.refusal == nil {
-		r.note = part.Note
+	if r.refusal = c.participant.receive(i, part, rounds); r.refusal == nil {
+		c.planner.Hear(i, part.Note)
 	}
 	return r.refusal
 }
 
 func (c *channel) lend(i int, part *Part) {
-	c.routes.Peers[i].note = part.Note
+	c.planner.Hear(i, part.Note)
 	c.participant.lend(i, part)
 }
 
 func (c *channel) combine() {
 	c.participant.combine()
+	if c.active {
+		c.pace.act()
+	}
 	for i := range c.routes.Peers {
 		r := &c.routes.Peers[i]
 		if r.silence = min(r.silence+1, math.MaxInt16); c.participant.heard(i) {
 			r.silence = 0
 		}
-		if !c.static {
-			c.planner.Observe(i, r.note, c.participant.linked(i))
+		if c.active && !c.planner.Static() {
+			c.planner.Observe(i, c.participant.linked(i))
 		}
 	}
 }
+
+// A Link is how a node stands with one neighbour, for one model or monitored column.
+type Link struct {
+	Peer   string
+	Linked bool // each end takes the other for its own kind
+	Trial  bool // the neighbour is only being tried
+	// Silence is for how many rounds no usable message has stood for the neighbour.
+	Silence int
+	Refusal error // why its last message was refused, if it was
+}
+
+// Heard reports whether the last round had a message from the neighbour.
+func (l Link) Heard() bool { return l.Silence == 0 }
 
 func (c *channel) links() []Link {
 	links := make([]Link, len(c.routes.Names))

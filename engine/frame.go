@@ -12,7 +12,7 @@ import (
 
 // protocol counts the changes to frames. It is part of every fingerprint, so nodes
 // that could not understand each other do not try.
-const protocol = 2
+const protocol = 3
 
 func fingerprint(subject string) uint64 {
 	h := fnv.New64a()
@@ -35,20 +35,22 @@ type Peer struct {
 
 // A Frame is what one node tells one neighbour in one round.
 type Frame struct {
-	Round uint64 // the sender's, from 1
-	Parts []Part // one for each model for which the two are neighbours
+	Round uint64     // counts the sender's frames, from 1
+	Clock learn.Time // the sender's time of day
+	Parts []Part     // one for each model and column for which the two are neighbours
 }
 
 // A Part is what a frame says about one model, or one monitored column.
 type Part struct {
 	Fingerprint uint64
 	Note        overlay.Note
-	// Message is nil if it has not moved since the last one on this stream.
-	Message *learn.Message
+	Message     *learn.Message
 	// FirstSample is how many samples the sender had for the receiver before these.
 	// A gap counts those that were dropped on the way.
 	FirstSample uint64
-	// Monitor is set, in place of those two, if the part is about a monitored column.
+	// Wanted is how many exchanges the sender wanted at its last, that one included.
+	Wanted uint32
+	// Monitor is set, in place of those three, if the part is about a monitored column.
 	Monitor *monitor.Message
 }
 

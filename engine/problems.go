@@ -80,7 +80,7 @@ func (e *Engine) Problems() (problems []Problem) {
 	for _, w := range e.watches {
 		problems = append(problems, w.problems(e.config.Name)...)
 	}
-	return problems
+	return append(problems, e.skewProblems(problems)...)
 }
 
 func (m *Model) problems() (problems []Problem) {

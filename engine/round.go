@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"kindred/discovery/overlay"
 	"kindred/learn"
@@ -15,13 +16,17 @@ type exchange struct {
 	neighbours learn.Roster[neighbour] // of any channel
 	frames     []Frame                 // by neighbour
 	planned    bool                    // the round has begun
+	written    uint64                  // the number of the last frames
 
 	traffic Traffic
 }
 
 type neighbour struct {
-	peer  Peer   // as of the last frame
-	round uint64 // of the last frame
+	// These are as of its last frame.
+	peer  Peer
+	round uint64
+	skew  time.Duration // how far its clock is ahead
+
 	seats []seat // parallel to the parts of the frame for it
 }
 
@@ -69,7 +74,7 @@ func (e *Engine) Advance() (changed bool) {
 	}
 	e.planned = true
 	for _, c := range e.channels {
-		changed = c.advance() || changed
+		changed = c.advance(e.live()) || changed
 	}
 	if changed {
 		e.reseat()
@@ -110,9 +115,32 @@ func (e *Engine) Share() []Frame {
 	for _, c := range e.channels {
 		c.participant.share()
 	}
+	return e.write()
+}
+
+// Hurried reports whether a model has just met a neighbour, and so should not wait
+// for the next round. A live node's driver then calls [Engine.Hurry] a little later.
+func (e *Engine) Hurried() bool {
+	return slices.ContainsFunc(e.models, func(m *Model) bool { return m.messenger.hurried > 0 })
+}
+
+// Hurry has those models exchange between two rounds, and returns frames as Share does.
+// No time passes for anything else.
+func (e *Engine) Hurry() []Frame {
+	for _, m := range e.models {
+		if m.messenger.hurried > 0 {
+			m.messenger.begin()
+			defer m.messenger.end()
+		}
+	}
+	return e.write()
+}
+
+func (e *Engine) write() []Frame {
+	e.written++
 	for i := range e.frames {
 		frame := &e.frames[i]
-		frame.Round = e.traffic.Rounds
+		frame.Round, frame.Clock = e.written, e.clock.now
 		for j, s := range e.neighbours.Peers[i].seats {
 			s.channel.write(s.index, &frame.Parts[j])
 		}
@@ -120,8 +148,8 @@ func (e *Engine) Share() []Frame {
 	return e.frames
 }
 
-// Receive checks a frame and keeps a copy for the next Combine. Frames may come
-// at any time, late, twice or from anyone.
+// Receive checks a frame and takes over its messages, for the next Combine. Frames may
+// come at any time, late, twice or from anyone.
 func (e *Engine) Receive(from Peer, frame *Frame) {
 	n := e.neighbours.Find(from.Name)
 	if n == nil {
@@ -132,11 +160,11 @@ func (e *Engine) Receive(from Peer, frame *Frame) {
 		e.traffic.Refused++
 		return
 	}
-	n.peer, n.round = from, frame.Round
+	n.peer, n.round, n.skew = from, frame.Round, frame.Clock.Sub(e.clock.now)
 	refused := false
 	for _, s := range n.seats {
 		if part := frame.part(s.channel.fingerprint); part != nil {
-			refused = s.channel.receive(s.index, part, e.slowdown(from)) != nil || refused
+			refused = s.channel.receive(s.index, part, learn.MaxAge*e.slowdown(from)) != nil || refused
 		}
 	}
 	if refused {
@@ -145,7 +173,7 @@ func (e *Engine) Receive(from Peer, frame *Frame) {
 }
 
 // Lend is Receive for engines in one process and in lockstep. It neither checks nor
-// copies the frame from neighbour i, which serves for the next Combine only.
+// changes the frame from neighbour i, which serves for the next Combine only.
 func (e *Engine) Lend(i int, frame *Frame) {
 	for _, s := range e.neighbours.Peers[i].seats {
 		if part := frame.part(s.channel.fingerprint); part != nil {
@@ -168,7 +196,7 @@ func (f *Frame) part(fingerprint uint64) *Part {
 const maxSlowdown = 3600
 
 func (e *Engine) slowdown(p Peer) int {
-	return int(min(max(1, p.Interval/cmp.Or(e.config.Interval, 1)), maxSlowdown))
+	return int(min(1+max(p.Interval-1, 0)/cmp.Or(e.config.Interval, 1), maxSlowdown))
 }
 
 // Combine ends the round with whatever each neighbour said last.
@@ -182,36 +210,3 @@ func (e *Engine) Combine() {
 
 // Traffic returns the counts so far.
 func (e *Engine) Traffic() Traffic { return e.traffic }
-
-// A Link is how a node stands with one neighbour, for one model.
-type Link struct {
-	Peer   string
-	Linked bool // each end takes the other for its own kind
-	Trial  bool // the neighbour is only being tried
-	// Silence is for how many rounds no usable message has stood for the neighbour.
-	Silence int
-	Refusal error // why its last message was refused, if it was
-}
-
-// Heard reports whether the last round had a message from the neighbour.
-func (l Link) Heard() bool { return l.Silence == 0 }
-
-// Neighbours returns the model's neighbours in name order, which is that of the
-// learner's indices. The caller must not change the slice.
-func (m *Model) Neighbours() []string { return m.channel.routes.Names }
-
-// Links describes the model's neighbours, in the same order.
-func (m *Model) Links() []Link { return m.channel.links() }
-
-// AppendLinked appends the neighbours with which the model has a mutual link.
-func (m *Model) AppendLinked(names []string) []string {
-	for i, name := range m.Neighbours() {
-		if m.fit.learner.Linked(i) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Sent returns what the model told each of its neighbours in the last round.
-func (m *Model) Sent() []learn.Message { return m.messenger.out }

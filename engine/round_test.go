@@ -21,9 +21,11 @@ func member(t testing.TB, name string, m learn.Model, names ...string) *node {
 }
 
 // share returns copies of the node's frames, by neighbour.
-func (n *node) share() map[string]*engine.Frame {
+func (n *node) share() map[string]*engine.Frame { return n.copies(n.Share()) }
+
+func (n *node) copies(shared []engine.Frame) map[string]*engine.Frame {
 	frames := make(map[string]*engine.Frame)
-	for i, frame := range n.Share() {
+	for i, frame := range shared {
 		frame.Parts = slices.Clone(frame.Parts)
 		for j, part := range frame.Parts {
 			frame.Parts[j].Message = new(part.Message.Clone())
@@ -214,7 +216,7 @@ func TestMalformedFramesAreRefusedAndCounted(t *testing.T) {
 		n, frame := member(t, "me", m, "me", "peer"), member(t, "peer", m, "me", "peer").share()["me"]
 		spoil(frame.Parts[0].Message)
 		n.Receive(from, frame)
-		frame.Round, frame.Parts[0].Message = 2, nil // unchanged
+		frame.Round, frame.Parts[0].Message = 2, nil
 		n.Receive(from, frame)
 		n.Share()
 		n.Combine()

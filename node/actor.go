@@ -14,7 +14,6 @@ import (
 	"kindred/internal/noded/store"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
-	"kindred/transport"
 )
 
 // faultLogInterval keeps a learner that diverges again and again from filling the log.
@@ -35,18 +34,16 @@ type actor struct {
 	standIns   map[subject]*standIn
 	replay     replay
 
-	now       learn.Time        // as the engine was last told
-	ticks     <-chan time.Time  // nil in lockstep
-	addresses map[string]string // the gRPC addresses of possible neighbours
-	probes    []func() []*controlv1.Problem
+	rounds
+
+	now    learn.Time // as the engine was last told
+	probes []func() []*controlv1.Problem
 
 	faultLogTime time.Time
 }
 
 func (n *Node) run() {
-	if !n.config.Lockstep {
-		n.ticks = time.Tick(n.config.Interval)
-	}
+	n.startRounds()
 	syncs, saves := time.Tick(store.SyncInterval), time.Tick(n.config.CheckpointInterval)
 	rowDue := time.NewTimer(0)
 	always := make(chan struct{})
@@ -68,6 +65,10 @@ func (n *Node) run() {
 			query()
 		case <-n.ticks:
 			n.round()
+		case <-n.members:
+			n.noteMembers()
+		case <-n.hurries:
+			n.hurry()
 		case <-rowDue.C:
 			n.setClock()
 		case <-working:
@@ -169,71 +170,4 @@ func (n *Node) drain() {
 			n.faultLogTime = time.Now()
 		}
 	}
-}
-
-func (n *Node) receive(d transport.Delivery) {
-	if n.config.Lockstep {
-		n.replay.hold(d)
-		return
-	}
-	n.setClock()
-	n.engine.Receive(d.From, d.Frame)
-}
-
-// catchUp runs a round that has fallen due during a long call.
-func (n *Node) catchUp() {
-	select {
-	case <-n.ticks:
-		for range len(n.frames) {
-			n.receive(<-n.frames)
-		}
-		n.round()
-	default:
-	}
-}
-
-// round runs one live round.
-func (n *Node) round() {
-	n.setClock()
-	regrouped := false
-	select {
-	case <-n.gossip.Changed():
-		n.regroup()
-		regrouped = true
-	default:
-	}
-	if n.engine.Advance() || regrouped {
-		n.connect()
-	}
-	n.share()
-	n.engine.Combine()
-}
-
-func (n *Node) share() {
-	for i, frame := range transport.Encode(n.engine.Share()) {
-		n.mesh.Send(n.engine.Neighbours()[i], frame)
-	}
-}
-
-// regroup gives the engine the live members.
-func (n *Node) regroup() {
-	var members []engine.Member
-	n.addresses = make(map[string]string)
-	for _, m := range n.gossip.Members() {
-		if !m.Lost {
-			members = append(members, engine.Member{Member: m.Member, Fingerprints: m.Fingerprints})
-			n.addresses[m.Name] = m.Addr
-		}
-	}
-	n.engine.SetMembers(members)
-	n.keeper.notePeers(n.gossip.Known())
-}
-
-// connect tells the mesh who the neighbours are.
-func (n *Node) connect() {
-	neighbours := make(map[string]string)
-	for _, name := range n.engine.Neighbours() {
-		neighbours[name] = n.addresses[name]
-	}
-	n.mesh.SetNeighbours(neighbours)
 }

@@ -105,8 +105,7 @@ func (n *Node) plan(plan *controlv1.Plan) error {
 	n.addresses = plan.GetAddresses()
 	n.replay = replay{planned: true, origin: engine.Origin{Whole: !plan.GetPartial()}, early: make(map[string][]transport.Delivery)}
 	n.engine.SetFleet(fleet)
-	n.engine.Advance() // as in the simulator, the first rows already have neighbours
-	n.connect()
+	n.advance() // as in the simulator, the first rows already have neighbours
 	return nil
 }
 
@@ -172,10 +171,8 @@ func (n *Node) record(round *controlv1.Round) {
 
 // exchange ends one round in lockstep.
 func (n *Node) exchange(ctx context.Context) error {
-	if n.engine.Advance() {
-		n.connect()
-	}
-	n.share()
+	n.advance()
+	n.send(n.engine.Share())
 	for _, name := range n.engine.Neighbours() {
 		d, err := n.await(ctx, name)
 		if err != nil {

@@ -18,10 +18,12 @@ func Encode(frames []engine.Frame) []*peerv1.Frame {
 	encoded := make([]*peerv1.Frame, len(frames))
 	var numbers copies
 	for i, frame := range frames {
-		encoded[i] = &peerv1.Frame{Round: frame.Round, Parts: make([]*peerv1.Part, len(frame.Parts))}
+		encoded[i] = &peerv1.Frame{Round: frame.Round, Clock: int64(frame.Clock), Parts: make([]*peerv1.Part, len(frame.Parts))}
 		for j, p := range frame.Parts {
-			part := &peerv1.Part{Fingerprint: p.Fingerprint, Epoch: uint32(p.Note.Epoch), Links: p.Note.Links, Keep: p.Note.Keep, FirstSample: p.FirstSample}
-			part.Readings = encodeReadings(p.Monitor)
+			part := &peerv1.Part{
+				Fingerprint: p.Fingerprint, Epoch: uint32(p.Note.Epoch), Links: p.Note.Links, Keep: p.Note.Keep,
+				FirstSample: p.FirstSample, Wanted: p.Wanted, Readings: encodeReadings(p.Monitor),
+			}
 			if m := p.Message; m != nil {
 				part.Estimates = &peerv1.Estimates{
 					Verdict: peerv1.Verdict(m.Verdict),
@@ -54,10 +56,11 @@ func (c *copies) of(v []float64) []float64 {
 // Decode returns a frame for [engine.Engine.Receive], which checks it. The two
 // share their numbers.
 func Decode(frame *peerv1.Frame) *engine.Frame {
-	decoded := &engine.Frame{Round: frame.GetRound(), Parts: make([]engine.Part, len(frame.GetParts()))}
+	decoded := &engine.Frame{Round: frame.GetRound(), Clock: learn.Time(frame.GetClock()), Parts: make([]engine.Part, len(frame.GetParts()))}
 	for i, p := range frame.GetParts() {
 		part := &decoded.Parts[i]
-		part.Fingerprint, part.FirstSample, part.Monitor = p.GetFingerprint(), p.GetFirstSample(), decodeReadings(p.GetReadings())
+		part.Fingerprint, part.FirstSample, part.Wanted = p.GetFingerprint(), p.GetFirstSample(), p.GetWanted()
+		part.Monitor = decodeReadings(p.GetReadings(), decoded.Clock)
 		part.Note = overlay.Note{Epoch: overlay.Epoch(p.GetEpoch()), Links: p.GetLinks(), Keep: p.GetKeep()}
 		if e := p.GetEstimates(); e != nil {
 			part.Message = &learn.Message{
@@ -74,18 +77,18 @@ func encodeReadings(m *monitor.Message) *peerv1.Readings {
 		return nil
 	}
 	return &peerv1.Readings{
-		Clock: int64(m.Clock), Interval: int64(m.Interval), Step: int64(m.Step), Spacing: int64(m.Spacing),
+		Interval: int64(m.Interval), Step: int64(m.Step), Spacing: int64(m.Spacing),
 		Since: m.Since, Revision: m.Revision, First: m.First, Values: slices.Clone(m.Values), Doubted: slices.Clone(m.Doubted), Through: m.Through,
 		Resend: m.Resend, Have: m.Have, Wanted: m.Wanted, Speakers: slices.Clone(m.Speakers), Speaking: slices.Clone(m.Speaking),
 	}
 }
 
-func decodeReadings(r *peerv1.Readings) *monitor.Message {
+func decodeReadings(r *peerv1.Readings, clock learn.Time) *monitor.Message {
 	if r == nil {
 		return nil
 	}
 	return &monitor.Message{
-		Clock: learn.Time(r.Clock), Interval: time.Duration(r.Interval), Step: time.Duration(r.Step), Spacing: time.Duration(r.Spacing),
+		Clock: clock, Interval: time.Duration(r.Interval), Step: time.Duration(r.Step), Spacing: time.Duration(r.Spacing),
 		Since: r.Since, Revision: r.Revision, First: r.First, Values: r.Values, Doubted: r.Doubted, Through: r.Through,
 		Resend: r.Resend, Have: r.Have, Wanted: r.Wanted, Speakers: r.Speakers, Speaking: r.Speaking,
 	}

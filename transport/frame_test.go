@@ -23,6 +23,9 @@ func TestEveryFieldOfAFrameIsCarried(t *testing.T) {
 			if part.Message != nil {
 				part.Message.Repeated = false // the receiver's to set
 			}
+			if part.Monitor != nil {
+				part.Monitor.Clock = frame.Clock
+			}
 		}
 		got := transport.Decode(transport.Encode([]engine.Frame{frame})[0])
 		if diff := cmp.Diff(&frame, got, cmpopts.EquateEmpty()); diff != "" {

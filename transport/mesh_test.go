@@ -102,41 +102,6 @@ func TestLockstepLosesNoFrameAsNeighboursComeAndGo(t *testing.T) {
 	}
 }
 
-func TestSettledEstimatesAreNotSentAgain(t *testing.T) {
-	a, b := pair(t, time.Second)
-	padding := make([]float64, 100)
-	for i, step := range []struct {
-		fingerprint uint64
-		phi, heard  float64
-		samples     []float64
-		unchanged   bool
-	}{
-		{phi: 1, heard: 1},
-		{phi: 1 + 6e-8, heard: 1, unchanged: true},
-		{phi: 1 + 12e-8, heard: 1 + 12e-8}, // small steps add up
-		{phi: 1 + 12e-8, heard: 1 + 12e-8, samples: []float64{1, 2}},
-		{phi: 1 + 12e-8, heard: 1 + 12e-8, unchanged: true},
-		{phi: 1 + 12e-8, heard: 1 + 12e-8, fingerprint: 7},
-	} {
-		before := a.Totals().Bytes
-		a.Send("b", &peerv1.Frame{Parts: []*peerv1.Part{
-			{Fingerprint: step.fingerprint, Keep: true, Estimates: &peerv1.Estimates{Phi: []float64{step.phi}, Stats: padding, Samples: step.samples}},
-			{Fingerprint: 9, Estimates: &peerv1.Estimates{Phi: []float64{float64(i)}}},
-		}})
-		got := b.next(t).Parts
-		fleettest.Eventually(t, func() error {
-			if a.Totals().Bytes == before {
-				return errors.New("the frame is not counted")
-			}
-			return nil
-		})
-		m, short := got[0].Message, a.Totals().Bytes-before < 100
-		if short != step.unchanged || m.Phi[0] != step.heard || len(m.Samples) != len(step.samples) || !got[0].Note.Keep || got[1].Message.Phi[0] != float64(i) {
-			t.Errorf("sent %+v, short %t, got %v and %v", step, short, m, got[1].Message)
-		}
-	}
-}
-
 func TestFrozenNeighbourCostsOneFrame(t *testing.T) {
 	a, b := pair(t, transport.MinInterval)
 	var round uint64

@@ -69,7 +69,7 @@ func (m *Mesh) receive(ctx context.Context, peer engine.Peer, s stream) error {
 	waiting, cancel := context.WithCancel(s.Context())
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	var received known
+	var last *peerv1.Frame
 	for {
 		frame, err := s.Recv()
 		if errors.Is(err, io.EOF) {
@@ -77,8 +77,8 @@ func (m *Mesh) receive(ctx context.Context, peer engine.Peer, s stream) error {
 		} else if err != nil {
 			return err
 		}
-		received.restore(frame)
-		if !m.deliver(ctx, Delivery{From: peer, Frame: Decode(frame)}) || !m.lockstep() && limiter.Wait(waiting) != nil {
+		last = restore(frame, last)
+		if !m.deliver(ctx, Delivery{From: peer, Frame: Decode(last)}) || !m.lockstep() && limiter.Wait(waiting) != nil {
 			return errHungUp
 		}
 	}
@@ -106,12 +106,16 @@ func (m *Mesh) send(ctx context.Context, l *link, s stream) bool {
 	reader := l.outbox.newReader()
 	defer context.AfterFunc(ctx, reader.wake)()
 	defer context.AfterFunc(l.wanted, reader.wake)()
-	var sent known
+	var last *peerv1.Frame
 	for ; ctx.Err() == nil; <-reader.ready {
 		finished := l.wanted.Err() != nil
 		for frame := l.outbox.take(reader); frame != nil; frame = l.outbox.take(reader) {
 			if !m.lockstep() {
-				frame = sent.trim(frame)
+				whole := frame
+				if frame = trim(whole, last, m.config.Self.Interval); frame == nil {
+					continue
+				}
+				last = whole
 			}
 			if s.Send(frame) != nil {
 				return false

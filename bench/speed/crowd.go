@@ -3,22 +3,113 @@ package speed
 import (
 	"context"
 	"fmt"
+	"math"
+	"strings"
 	"time"
 
 	"kindred/bench/report"
-	"kindred/node"
+	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// measureCrowd compares what a node costs among 200 processes and among 20.
+// measureHourly returns a part that counts what a node sends among nine of one kind,
+// with default settings, a reading a minute and a label an hour. The count includes
+// the calls that feed it.
+//
+// The labels come at different times, which is the costly case. So the window is
+// 6 minutes with one label in it, a little more than its share. It is longer than every
+// period of a node's own: heartbeats, probes, the exchange of lists, and a model's rest.
+func measureHourly(monitored int) func(context.Context, *lab) error {
+	return func(ctx context.Context, l *lab) error {
+		const size, past, warmUp, window = 9, 240, 3, 6 // nodes, and then minutes
+		var flags []string
+		if monitored > 0 {
+			flags = append(flags, "--monitor="+strings.Join(featureNames(monitored), ","))
+		}
+		network, err := l.startNetwork(ctx, size, flags...)
+		if err != nil {
+			return err
+		}
+		sensor, start := newReadings(features), time.Now()
+		// All have the same air, so that each monitor has companions.
+		feed := func(minute int, labelled func(node int) bool) error {
+			at := start.Add(time.Duration(minute) * time.Minute)
+			if err := pause(ctx, time.Until(at)); err != nil {
+				return err
+			}
+			air := sensor.rows(0, 1)
+			for i, s := range network {
+				row := &controlv1.Rows{Columns: air.GetColumns(), Times: []int64{at.UnixNano()}}
+				for _, v := range air.GetValues() {
+					row.Values = append(row.Values, v+0.1*sensor.random.NormFloat64())
+				}
+				if !labelled(i) {
+					row.Values[0] = math.NaN()
+				}
+				if _, err := s.control.Inject(ctx, &controlv1.InjectRequest{Rows: row}); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		for minute := -past; minute <= warmUp; minute++ {
+			if err := feed(minute, func(int) bool { return minute < 0 && minute%12 == 0 }); err != nil {
+				return err
+			}
+		}
+		if err := awaitAll(ctx, network, func(s *controlv1.StatusResponse) bool { return s.GetLinks() >= size-1 }); err != nil {
+			return err
+		}
+		u, err := usageDuring(ctx, network, func() (err error) {
+			for minute := 1; minute <= window && err == nil; minute++ {
+				err = feed(warmUp+minute, func(node int) bool { return minute == 1 && node == 0 })
+			}
+			return err
+		})
+		what, day := fmt.Sprintf("a label an hour, %d monitored columns: ", monitored), (24 * time.Hour).Seconds()
+		l.Add(
+			report.Row{Figure: what + "MB a day on the wire", Baseline: report.Baseline("frames alone", u.peerBytes*day/1e6), Measured: u.wire * day / 1e6, Target: report.AtMost(60)},
+			report.Row{Figure: what + "% of a core", Measured: 100 * u.cpu},
+		)
+		return err
+	}
+}
+
+// measureTwenty counts what a node sends among 20, if all are of one kind and if not.
+func measureTwenty(ctx context.Context, l *lab) error {
+	for _, kinds := range []int{1, 5} {
+		_, u, err := runCrowd(ctx, l, 20, kinds)
+		if err != nil {
+			return err
+		}
+		l.Add(report.Row{
+			Figure:   fmt.Sprintf("a row a second, 20 nodes in groups of %d: kB/s on the wire", 20/kinds),
+			Baseline: report.Baseline("frames alone", u.peerBytes/1e3), Measured: u.wire / 1e3, Target: report.AtMost(8),
+		})
+	}
+	return nil
+}
+
+// measureCrowd compares what a node costs among 200 processes and among 20, and times
+// the verbs that read them all.
 func measureCrowd(ctx context.Context, l *lab) error {
-	few, err := runCrowd(ctx, l, 20)
-	if err != nil {
-		return err
+	var used []usage
+	for _, size := range []int{20, 200} {
+		network, u, err := runCrowd(ctx, l, size, 5)
+		if err != nil {
+			return err
+		}
+		used = append(used, u)
+		where := fmt.Sprintf(", %d nodes", size)
+		for _, verb := range [][]string{{"members"}, {"estimates", "--all"}, {"links", "--all"}} {
+			if err := l.timeVerb(ctx, network[0], where, verb...); err != nil {
+				return err
+			}
+		}
+		if err := timeDashboard(ctx, l, network, where); err != nil {
+			return err
+		}
 	}
-	many, err := runCrowd(ctx, l, 200)
-	if err != nil {
-		return err
-	}
+	few, many := used[0], used[1]
 	l.Add(
 		report.Row{Figure: "among 200: % of a core a node", Baseline: report.Baseline("among 20", 100*few.cpu), Measured: 100 * many.cpu},
 		report.Row{Figure: "among 200: that ÷ among 20", Measured: many.cpu / few.cpu, Target: report.AtMost(1.5)},
@@ -28,83 +119,29 @@ func measureCrowd(ctx context.Context, l *lab) error {
 	return nil
 }
 
-// runCrowd runs a network of five kinds with default settings and a row a second
-// at each node. Before it ends the network, it times the verbs that read it all.
-func runCrowd(ctx context.Context, l *lab, size int) (usage, error) {
-	const (
-		kinds = 5
-		// Three draws of the trial slots, each 20 rounds long.
-		warmUp, measured = 60, 60 // seconds
-	)
-	defer l.clear()
+// runCrowd replaces the lab's nodes with a network that has default settings and a
+// labelled row a second at each node. The count includes the calls that feed it.
+func runCrowd(ctx context.Context, l *lab, size, kinds int) ([]station, usage, error) {
+	// The warm-up spends the bytes that a node has saved. The window holds two draws of
+	// the trial slots, with their handshakes.
+	const warmUp, window = 60, 180 // seconds
+	l.clear()
 	network, err := l.startNetwork(ctx, size)
 	if err != nil {
-		return usage{}, err
+		return nil, usage{}, err
 	}
 	sensor := newReadings(features)
-	feed := func(seconds int) error {
-		tick := time.NewTicker(time.Second / time.Duration(size))
-		defer tick.Stop()
-		for i := range seconds * size {
-			<-tick.C
-			if err := sensor.feed(ctx, network[i%size], i%kinds, 1); err != nil {
-				return err
-			}
+	feed := func(seconds int) (err error) {
+		tick := time.Tick(time.Second / time.Duration(size))
+		for i := 0; i < seconds*size && err == nil; i++ {
+			<-tick
+			err = sensor.feed(ctx, network[i%size], i%size%kinds, 1)
 		}
-		return nil
+		return err
 	}
 	if err := feed(warmUp); err != nil {
-		return usage{}, err
+		return nil, usage{}, err
 	}
-	u, err := usageDuring(ctx, network, func() error { return feed(measured) })
-	if err != nil {
-		return usage{}, err
-	}
-	where := fmt.Sprintf(", %d nodes", size)
-	for _, verb := range [][]string{{"members"}, {"estimates", "--all"}, {"links", "--all"}} {
-		if err := l.timeVerb(ctx, network[0], where, verb...); err != nil {
-			return usage{}, err
-		}
-	}
-	return u, timeDashboard(ctx, l, network, where)
-}
-
-// measureIdle measures nodes with default timers that get no more rows.
-func measureIdle(ctx context.Context, l *lab) error {
-	const (
-		window = 10 * time.Second
-		// A window in which a message averages less has had almost only heartbeats.
-		settledBytes = 100
-		maxWindows   = 60
-	)
-	team, err := l.startTeam(ctx)
-	if err != nil {
-		return err
-	}
-	idle := func(d time.Duration) (usage, error) {
-		return usageDuring(ctx, team, func() error { return pause(ctx, d) })
-	}
-	began := time.Now()
-	for range maxWindows {
-		if u, err := idle(window); err != nil {
-			return err
-		} else if u.peerBytes < settledBytes*u.peerMessages {
-			break
-		}
-	}
-	settling := time.Since(began) - window
-	u, err := idle(3 * window)
-	if err != nil {
-		return err
-	}
-	written, err := checkpointCost(ctx, team[0])
-	l.Add(
-		report.Row{Figure: "idle node: seconds to settle, to the next 10", Measured: settling.Seconds()},
-		report.Row{Figure: "idle node: bytes a message", Measured: u.peerBytes / u.peerMessages, Target: report.AtMost(settledBytes)},
-		report.Row{Figure: "idle node: bytes/s on the wire", Measured: u.wire},
-		report.Row{Figure: "idle node: % of a core", Measured: 100 * u.cpu},
-		report.Row{Figure: "KiB to disk a checkpoint", Measured: written / 1024},
-		report.Row{Figure: "MiB to disk a day, at the default interval", Measured: written / mebibyte * float64(24*time.Hour/node.DefaultCheckpointInterval)},
-	)
-	return err
+	u, err := usageDuring(ctx, network, func() error { return feed(window) })
+	return network, u, err
 }

@@ -216,20 +216,6 @@ func (l *lab) startTeam(ctx context.Context, flags ...string) ([]station, error)
 	return team, awaitAll(ctx, team, func(s *controlv1.StatusResponse) bool { return s.GetLinks() == size-1 })
 }
 
-// checkpointCost returns the bytes that the kernel charges a node for a checkpoint.
-func checkpointCost(ctx context.Context, s station) (float64, error) {
-	const saves = 20
-	before, err := inspect(s, procfs.Proc.IO)
-	for i := 0; err == nil && i < saves; i++ {
-		err = save(ctx, s)
-	}
-	if err != nil {
-		return 0, err
-	}
-	after, err := inspect(s, procfs.Proc.IO)
-	return float64(after.WriteBytes-before.WriteBytes) / saves, err
-}
-
 func save(ctx context.Context, s station) error {
 	_, err := s.control.Inject(ctx, &controlv1.InjectRequest{Sync: true})
 	return err

@@ -14,7 +14,9 @@ import (
 
 var networkParts = []part{
 	{name: "rounds", run: timeRounds},
-	{name: "idle", run: measureIdle, slow: true},
+	{name: "hourly", run: measureHourly(0), slow: true},
+	{name: "hourly-monitored", run: measureHourly(3), slow: true},
+	{name: "twenty", run: measureTwenty, slow: true},
 	{name: "crowd", run: measureCrowd, slow: true},
 }
 
@@ -30,7 +32,7 @@ func timeRounds(ctx context.Context, l *lab) error {
 	for _, c := range []struct {
 		algorithm   string
 		rate, bytes float64
-	}{{"kong", 0.85, 200}, {"auto", 0.7, 6000}} {
+	}{{"kong", 0.8, 200}, {"auto", 0.7, 6000}} {
 		nodes, err := l.startRing(ctx, l.nodes, append(modelFlags(features), "--lockstep", "--algorithm="+c.algorithm)...)
 		if err != nil {
 			return err

@@ -34,8 +34,8 @@ type Note struct {
 // A Planner follows one node's neighbours from round to round: the fixed ones,
 // this epoch's trial partners, and the past partners that both ends have kept.
 //
-// Each round, call Advance, send every neighbour its Note, and Observe what came
-// of it. Planners that do so in lockstep always agree. Otherwise they follow the
+// Each round, call Advance, send every neighbour its Note, Hear theirs, and Observe
+// what came of it. Planners that do so in lockstep always agree. Otherwise they follow the
 // latest epoch that they hear of, with no clock, and any disagreement ends with
 // the epoch.
 type Planner struct {
@@ -106,21 +106,34 @@ func (p *Planner) Note(i int) Note {
 	return Note{Epoch: p.epoch, Links: p.links, Keep: p.seats.Peers[i].keep}
 }
 
-// Observe records the latest note from neighbour i, and whether the link to it
-// held in this round.
-func (p *Planner) Observe(i int, note Note, linked bool) {
+// Hear takes a note from neighbour i.
+func (p *Planner) Hear(i int, note Note) {
+	if p.Static() {
+		return
+	}
 	s := &p.seats.Peers[i]
 	if note.Epoch.after(p.epoch) {
 		note.Keep = s.theirs.Keep // it has moved on first, and now speaks of the next epoch
 	}
-	s.theirs, s.linked = note, linked
-	if linked {
-		s.held = min(s.held+1, epochRounds)
-	}
-	if note.Epoch.after(p.latest) {
+	if s.theirs = note; note.Epoch.after(p.latest) {
 		p.latest = note.Epoch
 	}
 }
+
+// Observe records whether the link to neighbour i held in this round.
+func (p *Planner) Observe(i int, linked bool) {
+	s := &p.seats.Peers[i]
+	if s.linked = linked; linked {
+		s.held = min(s.held+1, epochRounds)
+	}
+}
+
+// Static reports whether the fleet has no trial slots.
+func (p *Planner) Static() bool { return p.fleet.Static() }
+
+// Behind reports whether the members have changed, or a neighbour is in a later epoch.
+// Otherwise a caller that wants longer trials may leave out Advance and Observe.
+func (p *Planner) Behind() bool { return p.stale || !p.Static() && p.latest.after(p.epoch) }
 
 // Trial reports whether neighbour i is only being tried.
 func (p *Planner) Trial(i int) bool {

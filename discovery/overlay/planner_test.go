@@ -32,7 +32,8 @@ func (c crowd) run(rounds int) (oneSided int) {
 		for name, p := range c.planners {
 			for i, other := range p.Neighbours() {
 				if seat := slices.Index(c.planners[other].Neighbours(), name); seat >= 0 {
-					p.Observe(i, c.planners[other].Note(seat), c.kind[name] == c.kind[other])
+					p.Hear(i, c.planners[other].Note(seat))
+					p.Observe(i, c.kind[name] == c.kind[other])
 				} else {
 					oneSided++
 				}

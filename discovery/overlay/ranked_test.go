@@ -14,7 +14,7 @@ func rankedRound(planners map[string]*Planner, worth func(self, other string) fl
 	for name, p := range planners {
 		for i, other := range p.Neighbours() {
 			if seat := slices.Index(planners[other].Neighbours(), name); seat >= 0 {
-				p.Observe(i, planners[other].Note(seat), false)
+				p.Hear(i, planners[other].Note(seat))
 				p.Rank(i, worth(name, other))
 			}
 		}

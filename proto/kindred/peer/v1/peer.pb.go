@@ -80,10 +80,13 @@ type Frame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Set in the first frame of a stream, which holds nothing else.
 	Hello *Hello `protobuf:"bytes,1,opt,name=hello,proto3" json:"hello,omitempty"`
-	// The sender's round, from 1. Only nodes in lockstep have the same count.
+	// Counts the sender's frames, from 1. Only nodes in lockstep have the same count.
 	Round uint64 `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
-	// One for each model and monitored column for which the two are neighbours.
-	Parts         []*Part `protobuf:"bytes,13,rep,name=parts,proto3" json:"parts,omitempty"`
+	// One for each model and monitored column for which the two are neighbours. A
+	// frame with none repeats all those of the stream's last.
+	Parts []*Part `protobuf:"bytes,13,rep,name=parts,proto3" json:"parts,omitempty"`
+	// The sender's time of day, in nanoseconds since 1970.
+	Clock         int64 `protobuf:"fixed64,14,opt,name=clock,proto3" json:"clock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +142,13 @@ func (x *Frame) GetParts() []*Part {
 	return nil
 }
 
+func (x *Frame) GetClock() int64 {
+	if x != nil {
+		return x.Clock
+	}
+	return 0
+}
+
 // Part is what a frame says about one model or one monitored column.
 type Part struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -150,14 +160,18 @@ type Part struct {
 	Links uint32 `protobuf:"varint,3,opt,name=links,proto3" json:"links,omitempty"`
 	// The sender wants the receiver to stay its neighbour after this epoch.
 	Keep bool `protobuf:"varint,4,opt,name=keep,proto3" json:"keep,omitempty"`
-	// A model's. It is left out if the stream's last frame had this part, and it
-	// has not moved since.
+	// A model's.
 	Estimates *Estimates `protobuf:"bytes,5,opt,name=estimates,proto3" json:"estimates,omitempty"`
 	// How many samples the sender had for the receiver before these. A gap
 	// counts those that were dropped on the way.
 	FirstSample uint64 `protobuf:"varint,6,opt,name=first_sample,json=firstSample,proto3" json:"first_sample,omitempty"`
 	// A monitored column's.
-	Readings      *Readings `protobuf:"bytes,7,opt,name=readings,proto3" json:"readings,omitempty"`
+	Readings *Readings `protobuf:"bytes,7,opt,name=readings,proto3" json:"readings,omitempty"`
+	// How many exchanges the sender's model wants, this one included.
+	Wanted uint32 `protobuf:"varint,8,opt,name=wanted,proto3" json:"wanted,omitempty"`
+	// Stands for all the other fields: they are as in this place of the stream's
+	// last frame, but bring no readings.
+	Repeat        bool `protobuf:"varint,9,opt,name=repeat,proto3" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +255,20 @@ func (x *Part) GetReadings() *Readings {
 	return nil
 }
 
+func (x *Part) GetWanted() uint32 {
+	if x != nil {
+		return x.Wanted
+	}
+	return 0
+}
+
+func (x *Part) GetRepeat() bool {
+	if x != nil {
+		return x.Repeat
+	}
+	return false
+}
+
 // Estimates is a learner's message.
 type Estimates struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -253,7 +281,9 @@ type Estimates struct {
 	// Other state, in a layout that the algorithm defines.
 	Stats []float64 `protobuf:"fixed64,4,rep,packed,name=stats,proto3" json:"stats,omitempty"`
 	// Rows of the features and one more number, for algorithms that share samples.
-	Samples       []float64 `protobuf:"fixed64,5,rep,packed,name=samples,proto3" json:"samples,omitempty"`
+	Samples []float64 `protobuf:"fixed64,5,rep,packed,name=samples,proto3" json:"samples,omitempty"`
+	// Stands for phi, which is as in this place of the stream's last frame.
+	SamePhi       bool `protobuf:"varint,6,opt,name=same_phi,json=samePhi,proto3" json:"same_phi,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,11 +353,17 @@ func (x *Estimates) GetSamples() []float64 {
 	return nil
 }
 
+func (x *Estimates) GetSamePhi() bool {
+	if x != nil {
+		return x.SamePhi
+	}
+	return false
+}
+
 // Readings is a monitor's message. Package monitor describes the fields. Times
 // and lengths of time are in nanoseconds.
 type Readings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Clock         int64                  `protobuf:"fixed64,1,opt,name=clock,proto3" json:"clock,omitempty"`
 	Interval      int64                  `protobuf:"varint,2,opt,name=interval,proto3" json:"interval,omitempty"`
 	Step          int64                  `protobuf:"varint,3,opt,name=step,proto3" json:"step,omitempty"`
 	Spacing       int64                  `protobuf:"varint,4,opt,name=spacing,proto3" json:"spacing,omitempty"`
@@ -374,13 +410,6 @@ func (x *Readings) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Readings.ProtoReflect.Descriptor instead.
 func (*Readings) Descriptor() ([]byte, []int) {
 	return file_kindred_peer_v1_peer_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Readings) GetClock() int64 {
-	if x != nil {
-		return x.Clock
-	}
-	return 0
 }
 
 func (x *Readings) GetInterval() int64 {
@@ -559,11 +588,12 @@ var File_kindred_peer_v1_peer_proto protoreflect.FileDescriptor
 
 const file_kindred_peer_v1_peer_proto_rawDesc = "" +
 	"\n" +
-	"\x1akindred/peer/v1/peer.proto\x12\x0fkindred.peer.v1\"~\n" +
+	"\x1akindred/peer/v1/peer.proto\x12\x0fkindred.peer.v1\"\x94\x01\n" +
 	"\x05Frame\x12,\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.kindred.peer.v1.HelloR\x05hello\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x04R\x05round\x12+\n" +
-	"\x05parts\x18\r \x03(\v2\x15.kindred.peer.v1.PartR\x05partsJ\x04\b\x03\x10\r\"\xfc\x01\n" +
+	"\x05parts\x18\r \x03(\v2\x15.kindred.peer.v1.PartR\x05parts\x12\x14\n" +
+	"\x05clock\x18\x0e \x01(\x10R\x05clockJ\x04\b\x03\x10\r\"\xac\x02\n" +
 	"\x04Part\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\x06R\vfingerprint\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\rR\x05epoch\x12\x14\n" +
@@ -571,15 +601,17 @@ const file_kindred_peer_v1_peer_proto_rawDesc = "" +
 	"\x04keep\x18\x04 \x01(\bR\x04keep\x128\n" +
 	"\testimates\x18\x05 \x01(\v2\x1a.kindred.peer.v1.EstimatesR\testimates\x12!\n" +
 	"\ffirst_sample\x18\x06 \x01(\x04R\vfirstSample\x125\n" +
-	"\breadings\x18\a \x01(\v2\x19.kindred.peer.v1.ReadingsR\breadings\"\x93\x01\n" +
+	"\breadings\x18\a \x01(\v2\x19.kindred.peer.v1.ReadingsR\breadings\x12\x16\n" +
+	"\x06wanted\x18\b \x01(\rR\x06wanted\x12\x16\n" +
+	"\x06repeat\x18\t \x01(\bR\x06repeat\"\xae\x01\n" +
 	"\tEstimates\x122\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x18.kindred.peer.v1.VerdictR\averdict\x12\x10\n" +
 	"\x03phi\x18\x02 \x03(\x01R\x03phi\x12\x10\n" +
 	"\x03psi\x18\x03 \x03(\x01R\x03psi\x12\x14\n" +
 	"\x05stats\x18\x04 \x03(\x01R\x05stats\x12\x18\n" +
-	"\asamples\x18\x05 \x03(\x01R\asamples\"\xfa\x02\n" +
-	"\bReadings\x12\x14\n" +
-	"\x05clock\x18\x01 \x01(\x10R\x05clock\x12\x1a\n" +
+	"\asamples\x18\x05 \x03(\x01R\asamples\x12\x19\n" +
+	"\bsame_phi\x18\x06 \x01(\bR\asamePhi\"\xea\x02\n" +
+	"\bReadings\x12\x1a\n" +
 	"\binterval\x18\x02 \x01(\x03R\binterval\x12\x12\n" +
 	"\x04step\x18\x03 \x01(\x03R\x04step\x12\x18\n" +
 	"\aspacing\x18\x04 \x01(\x03R\aspacing\x12\x14\n" +
@@ -594,7 +626,7 @@ const file_kindred_peer_v1_peer_proto_rawDesc = "" +
 	"\x04have\x18\f \x01(\x04R\x04have\x12\x16\n" +
 	"\x06wanted\x18\r \x01(\bR\x06wanted\x12\x1a\n" +
 	"\bspeakers\x18\x0e \x03(\tR\bspeakers\x12\x1a\n" +
-	"\bspeaking\x18\x0f \x03(\tR\bspeaking\"f\n" +
+	"\bspeaking\x18\x0f \x03(\tR\bspeakingJ\x04\b\x01\x10\x02\"f\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1f\n" +

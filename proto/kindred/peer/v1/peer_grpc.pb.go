@@ -29,7 +29,8 @@ const (
 // PeerService carries the rounds between two neighbours.
 type PeerServiceClient interface {
 	// Exchange is the one stream of a pair, opened by the node whose name sorts
-	// first. Each end sends a frame with a hello, then a frame for each round.
+	// first. Each end sends a frame with a hello, then a frame for each round
+	// that has news, and otherwise one for every fifth round.
 	Exchange(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Frame, Frame], error)
 }
 
@@ -61,7 +62,8 @@ type PeerService_ExchangeClient = grpc.BidiStreamingClient[Frame, Frame]
 // PeerService carries the rounds between two neighbours.
 type PeerServiceServer interface {
 	// Exchange is the one stream of a pair, opened by the node whose name sorts
-	// first. Each end sends a frame with a hello, then a frame for each round.
+	// first. Each end sends a frame with a hello, then a frame for each round
+	// that has news, and otherwise one for every fifth round.
 	Exchange(grpc.BidiStreamingServer[Frame, Frame]) error
 	mustEmbedUnimplementedPeerServiceServer()
 }
