@@ -43,12 +43,6 @@ func (c *timeColumns) fromNumber(t Time, text string) (Time, error) {
 // findNumberForm works out what the numbers in a time column count.
 func (c *timeColumns) findNumberForm(first Time, text string) {
 	const allDigits = "200601021504"
-	sample := []string{text}
-	for cells := range c.ahead {
-		if sample = append(sample, c.text(cells)); len(sample) > sampledRows {
-			break
-		}
-	}
 	// A count can look like 2024013113 by chance, but not for many rows.
 	isNoDate := func(other string) bool {
 		_, err := time.Parse(allDigits[:len(text)], other)
@@ -58,13 +52,26 @@ func (c *timeColumns) findNumberForm(first Time, text string) {
 	isLong := func(number string) bool { return decimals(number) >= 4 }
 	isPlain := func(seconds float64) bool { return plainlyFrom <= seconds && seconds < plainlyUntil }
 	switch {
-	case slices.Contains([]int{8, 10, 12}, len(text)) && (text[:2] == "19" || text[:2] == "20") && !slices.ContainsFunc(sample, isNoDate):
+	case slices.Contains([]int{8, 10, 12}, len(text)) && (text[:2] == "19" || text[:2] == "20") && !c.anyEarly(text, isNoDate):
 		c.digits = allDigits[:len(text)]
 	case isPlain(float64(first.Whole-serialOf1970) * secondsPerDay):
-		c.serial = c.namesDate || slices.ContainsFunc(sample, isLong)
+		c.serial = c.namesDate || c.anyEarly(text, isLong)
 	case isPlain(float64(first.Whole / first.perSecond())):
 		c.perSecond = first.perSecond()
 	}
+}
+
+// anyEarly reports whether the first time passes a test, or one of those that soon follow.
+func (c *timeColumns) anyEarly(first string, passes func(text string) bool) bool {
+	rows := 0
+	for cells := range c.ahead {
+		if rows++; rows > sampledRows {
+			break
+		} else if passes(c.text(cells)) {
+			return true
+		}
+	}
+	return passes(first)
 }
 
 func decimals(number string) int {

@@ -104,6 +104,11 @@ func (r *Reader) fill(v *view) (err error) {
 
 // read parses a cell, which may end in a unit if all of the column's do.
 func (f *field) read(cell string) (float64, error) {
+	if f.unit != "" && strings.HasSuffix(cell, f.unit) { // which is far quicker to take off than to find
+		if v, err := f.numbers.Parse(strings.TrimSuffix(cell, f.unit)); err == nil {
+			return v, nil
+		}
+	}
 	v, unit, err := f.numbers.parseWithUnit(cell)
 	switch {
 	case err != nil || math.IsNaN(v) || (f.begun && unit == f.unit):
