@@ -56,7 +56,6 @@ type daemon struct {
 	plan    *controlv1.Plan // until it has been sent
 }
 
-// start starts the daemons. The caller must call stop, even if it fails.
 func (p *processes) start(ctx context.Context) error {
 	p.running, p.fail = context.WithCancelCause(ctx)
 	if n := len(p.run.drivers); n > MaxProcesses {

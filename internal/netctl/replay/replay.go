@@ -135,28 +135,34 @@ func (x *experiment) add(s settings.Parsed, alone bool) candidate {
 	return c
 }
 
-// play plays the runs side by side, which keeps every core busy even when the fleet
-// is too small for the simulator to share out. A fault ends only its own run, unless
-// there is then nothing to report.
+// play plays the runs' networks side by side. A fault ends only its own network,
+// unless there is then nothing to report.
 func (x *experiment) play(ctx context.Context) error {
+	var networks [][]*driver
 	var rounds int64
 	for _, r := range x.runs {
-		rounds += int64(len(r.ends) * len(x.nodes))
+		networks, rounds = append(networks, r.networks()...), rounds+int64(len(r.ends)*len(x.nodes))
 	}
 	bar := output.NewProgress(x.Progress, "replaying", rounds)
 	defer bar.Close()
+	faults := make([]error, len(networks))
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
-	for _, r := range x.runs {
+	for i, drivers := range networks {
 		tasks.Go(func() error {
-			err := r.play(ctx, bar)
+			r := drivers[0].run
+			err := r.play(ctx, drivers, bar)
 			if _, ok := errors.AsType[fault](err); ok && (r != x.together.next || len(x.compared) > 0) {
-				r.stopped, err = err, nil
+				faults[i], err = err, nil
 			}
 			return err
 		})
 	}
-	return tasks.Wait()
+	err := tasks.Wait()
+	for i, drivers := range networks {
+		drivers[0].run.stopped = cmp.Or(drivers[0].run.stopped, faults[i])
+	}
+	return err
 }
 
 // eachOf calls do for 0 to n-1 on every core, and returns the error of the

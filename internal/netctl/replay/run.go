@@ -3,8 +3,8 @@ package replay
 import (
 	"cmp"
 	"context"
+	"slices"
 
-	"kindred/discovery/overlay"
 	"kindred/engine"
 	"kindred/internal/lists"
 	"kindred/internal/netctl/fleet"
@@ -30,6 +30,9 @@ type run struct {
 
 // A network is some nodes in lockstep, each with its driver.
 type network interface {
+	start(ctx context.Context) error
+	// stop frees whatever start took, even if start failed.
+	stop()
 	// play plays the round that ends at a time.
 	play(end learn.Time, last bool) error
 	// After the last round, standings describes each model of node i, and predict
@@ -42,32 +45,31 @@ type network interface {
 // its dictionary is full.
 type fault struct{ error }
 
-func (r *run) play(ctx context.Context, bar *output.Progress) error {
+// networks makes the drivers, and returns those of each network. Nodes that are alone
+// have one each: one after another, they stay in the processor's cache.
+func (r *run) networks() [][]*driver {
 	r.drivers = lists.Map(r.rec.nodes, func(n *node) *driver {
-		return &driver{node: n, run: r, estimates: make([][]timed, len(n.truths)), standIns: make([]engine.Tally, len(r.settings.Monitor))}
+		return &driver{node: n, run: r, standIns: make([]engine.Tally, len(r.settings.Monitor))}
 	})
-	simulate := func(drivers []*driver, graph *overlay.Fleet) error {
-		net, err := newSimulation(drivers, graph)
-		if err != nil {
-			return err
-		}
-		return r.playOn(ctx, net, drivers, bar)
+	if r.alone {
+		return slices.Collect(slices.Chunk(r.drivers, 1))
 	}
-	switch {
-	case r.processes != nil:
-		net := &processes{run: r}
-		defer net.stop()
-		if err := net.start(ctx); err != nil {
-			return err
-		}
-		return r.playOn(ctx, net, r.drivers, bar)
-	case r.alone: // one node at a time stays in the processor's cache
-		return eachOf(ctx, len(r.drivers), func(i int) error { return simulate(r.drivers[i:i+1], nil) })
-	}
-	return simulate(r.drivers, r.rec.graph.Fleet)
+	return [][]*driver{r.drivers}
 }
 
-func (r *run) playOn(ctx context.Context, net network, drivers []*driver, bar *output.Progress) (err error) {
+// play plays every round on one of the run's networks.
+func (r *run) play(ctx context.Context, drivers []*driver, bar *output.Progress) (err error) {
+	var net network = &simulation{run: r, drivers: drivers}
+	if r.processes != nil {
+		net = &processes{run: r}
+	}
+	defer net.stop()
+	if err := net.start(ctx); err != nil {
+		return err
+	}
+	for _, d := range drivers {
+		d.estimates = lists.Map(d.truths, func(t *truth) []timed { return make([]timed, 0, len(t.rows)) })
+	}
 	for round, end := range r.ends {
 		if err := cmp.Or(net.play(end, round == len(r.ends)-1), ctx.Err()); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -25,17 +26,17 @@ type simulation struct {
 	last bool
 }
 
-// newSimulation takes a nil graph for one with no edges.
-func newSimulation(drivers []*driver, graph *overlay.Fleet) (s *simulation, err error) {
-	names := lists.Map(drivers, func(d *driver) string { return d.Name })
-	if graph == nil {
-		graph, _ = overlay.FromEdges(names, nil) // no edge can be wrong
+func (s *simulation) start(context.Context) (err error) {
+	config := sim.Config{Engine: s.run.settings.Engine(), Names: lists.Map(s.drivers, func(d *driver) string { return d.Name }), Fleet: s.run.rec.graph.Fleet}
+	if s.run.alone {
+		config.Fleet, _ = overlay.FromEdges(config.Names, nil) // no edge can be wrong
 	}
-	s = &simulation{run: drivers[0].run, drivers: drivers}
 	s.script = sim.Script{Rounds: 1, Time: func(int) learn.Time { return s.end + s.run.rec.offset }, Feed: s.feed, Watch: s.watch}
-	s.Network, err = sim.NewNetwork(sim.Config{Engine: s.run.settings.Engine(), Names: names, Fleet: graph})
-	return s, err
+	s.Network, err = sim.NewNetwork(config)
+	return err
 }
+
+func (*simulation) stop() {}
 
 func (s *simulation) play(end learn.Time, last bool) error {
 	s.end, s.last = end, last
