@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -92,23 +93,18 @@ func (s *ModelSummary) verdict() []string {
 
 func (s *ModelSummary) qualityText() []string {
 	next, after := s.Together.Score, s.Together.AfterStop
+	figure := func(s Score) string { return fmt.Sprintf("%s (R² %.2f)", output.Number(*s.RMSE), *s.Explained) }
 	switch {
 	case s.Quality == Unrated:
 		return []string{fmt.Sprintf("The model cannot be judged: %s is constant in the labels that were scored.", s.Target)}
 	case after.Explained != nil && next.Explained != nil:
-		return []string{fmt.Sprintf("The model is %s. After labels stop its error is %s (R² %.2f). While they come it is %s (R² %.2f).",
-			s.Quality, output.Number(*after.RMSE), *after.Explained, output.Number(*next.RMSE), *next.Explained)}
+		return []string{fmt.Sprintf("The model is %s. After labels stop its error is %s. While they come it is %s.", s.Quality, figure(after), figure(next))}
 	case after.Explained != nil:
-		return []string{fmt.Sprintf("The model is %s. After labels stop its error is %s (R² %.2f).", s.Quality, output.Number(*after.RMSE), *after.Explained)}
+		return []string{fmt.Sprintf("The model is %s. After labels stop its error is %s.", s.Quality, figure(after))}
 	}
-	unknown := "no held-out label has an estimate, since none is left after the cut, or the features include a target"
-	if after.RMSE != nil {
-		unknown = "the held-out labels are constant"
-	}
-	return []string{
-		fmt.Sprintf("The model is %s while labels come: its error is %s (R² %.2f).", s.Quality, output.Number(*next.RMSE), *next.Explained),
-		fmt.Sprintf("How it does after labels stop is unknown: %s.", unknown),
-	}
+	why := cmp.Or(output.If(after.RMSE != nil, "the held-out labels are constant"),
+		"no held-out label has an estimate, since none is left after the cut, or the features include a target")
+	return []string{fmt.Sprintf("The model is %s while labels come: its error is %s.", s.Quality, figure(next)), "How it does after labels stop is unknown: " + why + "."}
 }
 
 // rivalsText names the baselines that beat the model.
