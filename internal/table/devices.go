@@ -38,7 +38,7 @@ type timedRow struct {
 func (r *Reader) newDeviceCheck() (*deviceCheck, error) {
 	d := &deviceCheck{member: -1, first: make(map[[2]string]timedRow)}
 	// The user may have said that all rows are one node's, or which column tells them apart.
-	pooled := r.options.NodeColumn == None || r.want.IgnoreTime || r.HasNode() && r.long == nil
+	pooled := r.options.NodeColumn == None || r.long == nil && (r.HasNode() || !r.want.Others)
 	var unknown []int
 	for _, column := range r.spare() {
 		name, cell := plainName(r.header[column]), tidy(r.cells[column])

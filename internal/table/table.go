@@ -24,7 +24,8 @@ type Want struct {
 	Optional []string
 	// OneOfSeveral lets it lack columns that options name. See [Reader.Unmet].
 	OneOfSeveral bool
-	// Others adds the remaining columns to each row.
+	// Others adds the remaining columns to each row. Nothing in them is an error,
+	// unless it shows that the rows are of several devices.
 	Others bool
 	// IgnoreNode and IgnoreTime leave those columns unread and unchecked.
 	IgnoreNode, IgnoreTime bool

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -54,11 +55,9 @@ func (c Config) Validate() error {
 	case c.CA+c.Cert != "" && !schemes[address.Scheme].secure:
 		return errors.New("mqtt: ca and cert are for TLS: begin the broker's address with mqtts://")
 	}
-	if _, err := c.password(); err != nil {
-		return err
-	}
-	_, err = c.tls()
-	return err
+	_, passwordErr := c.password()
+	_, tlsErr := c.tls()
+	return cmp.Or(passwordErr, tlsErr)
 }
 
 // address returns the broker's URL, with its scheme and port filled in.

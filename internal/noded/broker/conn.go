@@ -9,8 +9,8 @@ import (
 )
 
 // A Message is what a broker delivers. The broker sends it again, on a later
-// connection, until its Ack is called. A payload that is longer than
-// [MaxPayload] may have been cut short.
+// connection, until its Ack is called. A payload of over 1 MiB
+// may have been cut short.
 type Message = mqtt.Message
 
 // A Conn is one connection to a broker.

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// MaxPayload is far beyond any sensor's message, and safe for a small board.
-	MaxPayload = 1 << 20
+	// maxPayload is far beyond any sensor's message, and safe for a small board.
+	maxPayload = 1 << 20
 	// maxPacket has room for the longest topic with its length, a packet id, and
-	// one byte more than MaxPayload.
-	maxPacket = 2 + 65535 + 2 + MaxPayload + 1
+	// one byte more than maxPayload.
+	maxPacket = 2 + 65535 + 2 + maxPayload + 1
 	// maxLength is the most that a packet can say it holds (MQTT 3.1.1, section 2.2.3).
 	maxLength = 1<<28 - 1
 )

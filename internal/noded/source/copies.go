@@ -31,23 +31,29 @@ func digest(text string) uint64 {
 }
 
 // seen records a message and reports whether it is a copy. A sensor may honestly
-// send the same text twice, unless the text holds its time. Even then a late
-// reference may take back a revision.
+// send the same text twice, unless the text holds its time or comes from the broker's store.
 func (c *copies) seen(m message, stamp string) bool {
-	this, retained := digest(m.text), m.stored && m.from.Topic != ""
+	this, retained := digests{digest(m.text), digest(stamp)}, m.stored && m.from.Topic != ""
 	seen := false
 	for _, earlier := range c.recent {
-		revises := m.from.Late && !retained && earlier.stamp == digest(stamp)
-		seen = earlier.text == this || seen && !revises
+		if earlier.text == this.text {
+			seen = stamp != "" || retained
+		} else if m.from.Late && !retained && earlier.stamp == this.stamp {
+			seen = false // the reference has revised it since, and may now take that back
+		}
 	}
-	seen = (stamp != "" || retained) && seen || retained && this == c.retained
 	if retained {
-		c.retained = this
+		seen, c.retained = seen || this.text == c.retained, this.text
 	}
 	if !seen {
-		c.recent = append(c.recent[max(0, len(c.recent)+1-recentCopies):], digests{this, digest(stamp)})
+		c.recent = appendRecent(c.recent, this, recentCopies)
 	}
 	return seen
+}
+
+// appendRecent appends to a list that keeps only its newest items.
+func appendRecent[T any](list []T, item T, limit int) []T {
+	return append(list[max(0, len(list)+1-limit):], item)
 }
 
 // recentDeliveries is more than a broker has unacknowledged at once. Mosquitto may
@@ -72,7 +78,7 @@ func (p *pipeline) redelivered(m message) bool {
 	if m.resent && slices.Contains(p.deliveries, this) {
 		return true
 	}
-	p.deliveries = append(p.deliveries[max(0, len(p.deliveries)+1-recentDeliveries):], this)
+	p.deliveries = appendRecent(p.deliveries, this, recentDeliveries)
 	if !m.resent || this != p.marked {
 		return false
 	}
@@ -109,14 +115,12 @@ func (p *pipeline) remember() []byte {
 
 // recall undoes remember, for the sensors that are still there.
 func (p *pipeline) recall(mark []byte) {
-	var m memory
 	in := bytes.NewReader(mark)
-	for err := binary.Read(in, binary.BigEndian, &p.marked); err == nil; {
-		err = binary.Read(in, binary.BigEndian, &m)
-		for _, s := range p.sensors {
-			if err == nil && digest(s.key) == m.Sensor {
-				s.copies, s.clock.skew, s.clock.known = copies{[]digests{{text: m.Last}}, m.Retained}, m.Skew, m.SkewKnown
-			}
+	_ = binary.Read(in, binary.BigEndian, &p.marked) // a new node has no mark
+	for m := (memory{}); binary.Read(in, binary.BigEndian, &m) == nil; {
+		if i := slices.IndexFunc(p.sensors, func(s *sensor) bool { return digest(s.key) == m.Sensor }); i >= 0 {
+			s := p.sensors[i]
+			s.copies, s.clock.skew, s.clock.known = copies{[]digests{{text: m.Last}}, m.Retained}, m.Skew, m.SkewKnown
 		}
 	}
 }

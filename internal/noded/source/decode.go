@@ -49,14 +49,13 @@ type decoder struct {
 }
 
 func newDecoder(s Sensor, bindings []binding, taken []string) *decoder {
-	d := &decoder{sensor: s, bindings: bindings, taken: taken, header: s.Fields, numbers: table.NewNumbers(s.Missing)}
-	for _, b := range bindings {
-		d.columns = append(d.columns, b.column)
+	d := &decoder{
+		sensor: s, bindings: bindings, columns: lists.Map(bindings, func(b binding) string { return b.column }),
+		taken: taken, scopes: tagScopes(s, bindings), numbers: table.NewNumbers(s.Missing), header: s.Fields,
 	}
 	if len(d.header) == 0 && len(bindings) == 1 {
 		d.header = []string{bindings[0].name}
 	}
-	d.scopes = tagScopes(s, bindings)
 	return d
 }
 
@@ -162,12 +161,13 @@ func (d *decoder) addNumber(values []float64, f field) []float64 {
 	const maxName = 100 // a longer name is no quantity's
 	i := slices.Index(d.columns, f.name)
 	isTaken := func(column string) bool { return strings.EqualFold(column, f.name) }
-	if i < 0 && (len(d.columns) == maxColumns || f.name == "" || len(f.name) > maxName || slices.ContainsFunc(d.taken, isTaken)) || i >= 0 && i < len(d.bindings) {
+	isNew := i < 0 && len(d.columns) < maxColumns && f.name != "" && len(f.name) <= maxName && !slices.ContainsFunc(d.taken, isTaken)
+	if !isNew && i < len(d.bindings) {
 		return values
 	}
 	switch number, err := d.numbers.Parse(f.text); {
 	case err != nil || math.IsNaN(number):
-	case i < 0:
+	case isNew:
 		d.columns, values = append(slices.Clip(d.columns), strings.Clone(f.name)), append(values, number)
 	default:
 		values[i] = number

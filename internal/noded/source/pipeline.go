@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/noded/trouble"
 	"kindred/learn"
 )
@@ -55,7 +56,7 @@ type pipeline struct {
 	featuresMoved bool      // a feature's sensor has said something new since the target's did
 	// retimed holds the latest stamps that gave way to an arrival, and the time that
 	// each got, so that a late reading with the same stamp joins the same row.
-	retimed [][2]time.Time
+	retimed []placed
 	out     []reading
 }
 
@@ -69,17 +70,9 @@ func newPipeline(c Config, columns Columns, window time.Duration, board *trouble
 	if err != nil {
 		return nil, err
 	}
-	p := &pipeline{window: cmp.Or(window, intake.DefaultWindow)}
-	taken, prompt := columns.all(), 0
-	for i, own := range bindings {
-		for _, b := range own {
-			taken = append(taken, b.column)
-		}
-		if !c.Sensors[i].Late {
-			prompt++
-		}
-	}
-	p.joined = prompt > 1
+	prompt := lists.Filter(c.Sensors, func(s Sensor) bool { return !s.Late })
+	p := &pipeline{window: cmp.Or(window, intake.DefaultWindow), joined: len(prompt) > 1}
+	taken := append(columns.all(), lists.Map(slices.Concat(bindings...), func(b binding) string { return b.column })...)
 	for i, config := range c.Sensors {
 		s, err := newSensor(config, bindings[i], taken, board, p.window)
 		if err != nil {
@@ -201,14 +194,14 @@ func (p *pipeline) place(d decoded, r record, alone bool) {
 // retime settles whether a present reading has its stamp's time or its arrival's.
 func (p *pipeline) retime(s *sensor, stamp stamp, this placed) placed {
 	if this.age != present {
-		if i := slices.IndexFunc(p.retimed, func(pair [2]time.Time) bool { return pair[0].Equal(this.at) }); i >= 0 {
-			this.at = p.retimed[i][1]
+		if i := slices.IndexFunc(p.retimed, func(earlier placed) bool { return earlier.at.Equal(this.at) }); i >= 0 {
+			this.at = p.retimed[i].arrived
 		}
 		return this
 	}
 	if p.joined {
 		if stamp.Equal(this.at) {
-			p.retimed = append(p.retimed[max(0, len(p.retimed)+1-recentStamps):], [2]time.Time{this.at, this.arrived})
+			p.retimed = appendRecent(p.retimed, this, recentStamps)
 		}
 		this.at = this.arrived
 	} else if behind := s.last.at.Sub(this.at); s.last.age == present && 0 <= behind && behind < s.clock.slack {

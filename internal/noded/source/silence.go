@@ -40,12 +40,12 @@ func (s *silence) hear(at time.Time) {
 	s.heard = at
 }
 
+// check reports a silence once, when it has begun.
 func (s *silence) check(now time.Time) {
-	silent := now.Sub(s.heard) > cmp.Or(s.hold, s.gap.Hold())
-	if silent && !s.silent {
-		s.spot.Set(errors.New("no reading since " + s.heard.Format(time.RFC3339)))
-	} else if !silent {
+	was := s.silent
+	if s.silent = now.Sub(s.heard) > cmp.Or(s.hold, s.gap.Hold()); !s.silent {
 		s.spot.Set(nil)
+	} else if !was {
+		s.spot.Set(errors.New("no reading since " + s.heard.Format(time.RFC3339)))
 	}
-	s.silent = silent
 }
