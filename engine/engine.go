@@ -128,18 +128,9 @@ func (e *Engine) Model(target string) *Model {
 func (e *Engine) Columns() []string {
 	var columns []string
 	for _, m := range e.models {
-		for _, name := range m.Columns() {
-			if !slices.Contains(columns, name) {
-				columns = append(columns, name)
-			}
-		}
+		columns = append(columns, without(m.Columns(), columns)...)
 	}
-	for _, name := range e.config.Monitor {
-		if !slices.Contains(columns, name) {
-			columns = append(columns, name)
-		}
-	}
-	return columns
+	return append(columns, without(e.config.Monitor, columns)...)
 }
 
 // An Origin says how a reading came.

@@ -3,7 +3,6 @@ package engine
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"kindred/intake"
 	"kindred/intake/screen"
@@ -40,88 +39,6 @@ type Estimate struct {
 	Uninformed bool
 	// Live is set if the row is of the present.
 	Live bool
-}
-
-// rows is the estimate pass.
-type rows struct {
-	model  *Model
-	joiner *intake.Joiner
-	emit   func(intake.Row) // r.row, bound once
-
-	latest   learn.Time // of the readings that the joiner has had
-	live     bool       // the last of them was
-	silent   bool       // they are old ones, which get no estimates
-	counts   Counts     // of rows with no label; the fit counts the others
-	activity activity
-	runs     []run // by column
-	standIns
-}
-
-func (r *rows) start(m *Model) {
-	*r = rows{model: m, joiner: intake.NewJoiner(m.spec), latest: learn.Earliest}
-	r.emit, r.runs = r.row, slices.Repeat([]run{{start: learn.Earliest}}, len(m.Columns()))
-	r.standIn()
-}
-
-// take joins a reading if it is the newest, or says that it is. An older one is only
-// counted, and one that [Model.catchUp] has yet to reach is left to that.
-func (r *rows) take(reading intake.Reading, o Origin, change intake.Change) {
-	m := r.model
-	switch {
-	case m.unseen != learn.Latest && reading.Time > r.latest:
-	case o.Live || reading.Time > r.latest || reading.Time == r.latest && r.joiner.Open():
-		r.latest, r.live = max(r.latest, reading.Time), o.Live
-		if !r.postpone(reading, o) {
-			r.join(reading, o)
-		}
-	case change == intake.Added && slices.ContainsFunc(m.picker.Pick(reading), intake.Present):
-		r.count(r.joiner.Peek(reading))
-	}
-}
-
-func (r *rows) join(reading intake.Reading, o Origin) {
-	r.joiner.Add(reading, r.emit)
-	if o.Whole {
-		r.flush()
-	}
-}
-
-func (r *rows) flush() { r.joiner.Flush(r.emit) }
-
-func (r *rows) count(row intake.Row) {
-	if row.StandIns != nil {
-		row.Flaw = screen.Missing
-	}
-	if math.IsNaN(row.Y) && !r.model.inBase(row.Time) {
-		*r.counts.of(row.Flaw, &r.counts.Unlabelled)++
-	}
-}
-
-func (r *rows) row(row intake.Row) {
-	if r.count(row); r.silent {
-		return
-	}
-	estimate, e := r.model.estimate(row), r.model.engine
-	estimate.Live, r.lastRow = r.live, row.Time
-	if w := e.watchOf(r.model.Target()); w != nil {
-		w.predicted(&estimate, row.X)
-	}
-	flaw := row.Flaw
-	if !math.IsNaN(row.Y) {
-		flaw = max(flaw, estimate.LabelFlaw)
-	}
-	r.followRuns(row.Time, estimate.LabelFlaw)
-	r.activity.row(flaw, e.clock.elapsed)
-	e.estimates = append(e.estimates, estimate)
-}
-
-// Persist implements [learn.Persister].
-func (r *rows) Persist(s *learn.State) {
-	r.joiner.Persist(s)
-	s.Time(&r.latest)
-	for i := range r.runs {
-		r.runs[i].persist(s)
-	}
 }
 
 func (m *Model) estimate(row intake.Row) Estimate {

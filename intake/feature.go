@@ -8,8 +8,8 @@ import (
 	"kindred/learn"
 )
 
-// MaxLag is the furthest back, in rows, that a feature can look.
-const MaxLag = 10000
+// maxLag is the furthest back, in rows, that a feature can look.
+const maxLag = 10000
 
 // operators are the characters that make a name a derived feature.
 const operators = "*^@"
@@ -39,8 +39,8 @@ func parseFeature(name string) ([]factor, error) {
 		f := factor{column: unbrace(column)}
 		if lag != "" {
 			var err error
-			if f.lag, err = strconv.Atoi(lag); err != nil || f.lag > MaxLag {
-				return nil, learn.BadSetting("features", "feature %q: a lag can be at most %d rows", name, MaxLag)
+			if f.lag, err = strconv.Atoi(lag); err != nil || f.lag > maxLag {
+				return nil, learn.BadSetting("features", "feature %q: a lag can be at most %d rows", name, maxLag)
 			}
 		}
 		factors = append(factors, f)

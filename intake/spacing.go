@@ -12,14 +12,18 @@ const spacingGaps = 8
 
 // A spacing follows the times between recent events.
 type spacing struct {
-	last  learn.Time // of the latest event
-	count uint64     // events so far
-	gaps  [spacingGaps]time.Duration
+	last   learn.Time // of the latest event
+	count  uint64     // events so far
+	gaps   [spacingGaps]time.Duration
+	median time.Duration // of the gaps, or 0 until it is asked for
 }
 
 func (s *spacing) add(t learn.Time) {
 	if s.count > 0 {
-		s.gaps[(s.count-1)%spacingGaps] = distance(t, s.last)
+		gap, oldest := distance(t, s.last), &s.gaps[(s.count-1)%spacingGaps]
+		if gap != *oldest || gap == 0 {
+			*oldest, s.median = gap, 0
+		}
 	}
 	s.last = t
 	s.count++
@@ -33,12 +37,12 @@ func (s *spacing) recent() []time.Duration {
 // usual returns the median gap, or 0 if none is known. Of two it is the shorter,
 // since losses only make gaps longer.
 func (s *spacing) usual() time.Duration {
-	n, sorted := len(s.recent()), s.gaps
-	if n == 0 {
-		return 0
+	if n := len(s.recent()); s.median == 0 && n > 0 {
+		sorted := s.gaps
+		slices.Sort(sorted[:n])
+		s.median = sorted[(n-1)/2]
 	}
-	slices.Sort(sorted[:n])
-	return sorted[(n-1)/2]
+	return s.median
 }
 
 // regular reports whether most of the gaps are of about this length.

@@ -56,7 +56,7 @@ type node struct {
 // A route finds the frame that one neighbour has for this node.
 type route struct {
 	sender int
-	seat   int // this node's index among the sender's neighbours, or -1
+	index  int // this node's index among the sender's neighbours, or -1
 }
 
 // NewNetwork returns a network that has seen no samples.

@@ -69,11 +69,11 @@ func (n *Network) end(s *Script, i, round int, moved bool) error {
 	}
 	for j, r := range self.routes {
 		switch {
-		case r.seat < 0:
+		case r.index < 0:
 		case n.config.Channel == nil:
-			self.engine.Lend(j, &n.nodes[r.sender].frames[r.seat])
+			self.engine.Lend(j, &n.nodes[r.sender].frames[r.index])
 		default:
-			n.transmit(r.sender, i, n.nodes[r.sender].frames[r.seat])
+			n.transmit(r.sender, i, n.nodes[r.sender].frames[r.index])
 		}
 	}
 	self.engine.Combine()
@@ -86,7 +86,7 @@ func (n *Network) end(s *Script, i, round int, moved bool) error {
 	return self.engine.Fault()
 }
 
-// connect finds node i's seat with each of its neighbours.
+// connect finds the frame that each of node i's neighbours has for it.
 func (n *Network) connect(i int) {
 	self := &n.nodes[i]
 	self.routes = self.routes[:0]

@@ -26,11 +26,11 @@ func (s *Screen) ResumeTrial(saved []byte) error {
 // obey the former law again, and the features do not explain those that did not.
 func (s *Screen) burstEnded() bool {
 	l, samples := &s.former, s.held.samples()
-	if !s.onTrial || len(samples) < 2*patience {
+	if !s.onTrial || len(samples) < 2*changeRun {
 		return false
 	}
 	misses := func(e entry) bool { return e.repeated || l.miss(e.X, e.Y) > conflict*l.noise() }
-	if slices.ContainsFunc(samples[len(samples)-patience:], misses) {
+	if slices.ContainsFunc(samples[len(samples)-changeRun:], misses) {
 		return false
 	}
 	if slices.ContainsFunc(samples, func(e entry) bool { return l.rejects(e.Sample) && l.distance(e.X) > unusual }) {
@@ -51,5 +51,5 @@ func (s *Screen) takeBack() {
 		}
 	}
 	s.review.first, s.review.revised = 0, s.held.count
-	s.review.open, s.held.count, s.doubt = false, 0, 0
+	s.review.open, s.held.count, s.wildCount = false, 0, 0
 }

@@ -13,8 +13,8 @@ const (
 	// Its first readings have no past to be judged by, so they are judged together.
 	firstReadings = minLevels
 	// spikeFade is what is left of a spike's weight one reading later. Different
-	// spikes in one reading of 20 then add up to patience, and are taken for real.
-	spikeFade = 1 - 1/(20.0*patience)
+	// spikes in one reading of 20 then add up to changeRun, and are taken for real.
+	spikeFade = 1 - 1/(20.0*changeRun)
 )
 
 // A Column judges one column's readings by their own past. A spike is far outside
@@ -27,8 +27,8 @@ type Column struct {
 	span, block span   // of the sound readings: the last block with this one, and this one
 	changes     uint64 // among them
 
-	spikes recent
-	doubt  float64 // how many spikes have come lately
+	spikes     recent
+	spikeCount float64 // how many spikes have come lately
 }
 
 // NewColumn returns a column that has seen nothing.
@@ -78,7 +78,7 @@ func (c *Column) Add(v float64) Flaw {
 	spike, repeat, young := flaw != Sound && c.spike(v), c.runs.repeats(v), c.young()
 	c.runs.add(v)
 	c.runs.wild = c.runs.wild || spike && repeat && c.runs.levels >= minQuantity
-	c.doubt = fade(c.doubt, spikeFade)
+	c.spikeCount = fade(c.spikeCount, spikeFade)
 	switch {
 	case young && !repeat:
 		c.changes++
@@ -86,7 +86,7 @@ func (c *Column) Add(v float64) Flaw {
 		c.span = bulk(seen[:c.runs.levels])
 		c.block = c.span
 	case spike:
-		c.suspect(v)
+		c.countSpike(v)
 	case !repeat:
 		c.accept(v)
 	}
@@ -101,17 +101,17 @@ func (c *Column) accept(v float64) {
 	c.block.include(v)
 }
 
-// suspect counts a spike. A switch has no error codes: its rare value does repeat.
-func (c *Column) suspect(v float64) {
+// countSpike counts a spike. A switch has no error codes: its rare value does repeat.
+func (c *Column) countSpike(v float64) {
 	if !c.spikes.has(v) || c.runs.levels < minQuantity {
-		c.doubt++
+		c.spikeCount++
 	}
 	c.spikes.add(v)
-	if c.doubt > patience-1 {
+	if c.spikeCount > changeRun-1 {
 		spikes := c.spikes.values
 		slices.Sort(spikes[:c.spikes.count])
 		c.accept(spikes[c.spikes.count/2]) // the median, since a code may be among them
-		c.doubt = 0
+		c.spikeCount = 0
 	}
 }
 
@@ -122,5 +122,5 @@ func (c *Column) Persist(s *learn.State) {
 	c.block.persist(s)
 	s.Uint(&c.changes)
 	c.spikes.persist(s)
-	s.Float(&c.doubt)
+	s.Float(&c.spikeCount)
 }

@@ -47,8 +47,8 @@ type Sample struct {
 }
 
 const (
-	// patience is how many different wild values, close together, make a change.
-	patience = 6
+	// changeRun is how many different wild values, close together, make a change.
+	changeRun = 6
 	// ties is how many of them may be equal by chance, as rounded readings are.
 	ties = 2
 	// maxReading is the largest magnitude that is ever sound. It is under the fill

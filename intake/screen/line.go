@@ -18,7 +18,7 @@ const (
 	minNoise = 0.01
 	// A feature is unusual this many deviations from its mean.
 	unusual = 5
-	// Its label bears it out if that moved from 1/4 to 4 times as far as predicted.
+	// Its label confirms it if that moved from 1/4 to 4 times as far as predicted.
 	agreement = 4
 	// The line remembers this many samples, and is solved again after so many.
 	memory, solveEvery = 256, 16
@@ -101,10 +101,10 @@ func (l *line) wild(x []float64, miss, noise float64) bool {
 
 func (l *line) rejects(s Sample) bool { return l.wild(s.X, l.miss(s.X, s.Y), l.noise()) }
 
-// news reports whether some features are unusual, and if so whether the label bears
-// them out: it is unusual too, by about as much as they predict. An error code in
+// leverage reports whether some features are unusual, and if so whether the label
+// confirms them: it is unusual too, by about as much as they predict. An error code in
 // one sensor leaves the other where it was, or gives it the same code.
-func (l *line) news(x []float64, y, noise float64) (rare, borneOut bool) {
+func (l *line) leverage(x []float64, y, noise float64) (rare, confirmed bool) {
 	var predicted, usual, slack float64
 	observed, copied := y-l.model[len(x)], false
 	for i, v := range x {
@@ -144,7 +144,7 @@ func (l *line) solve() {
 	l.unsolved = 0
 }
 
-// learn takes in a sound sample. A wild one that was borne out says nothing about
+// learn takes in a sound sample. A wild one that its label confirms says nothing about
 // the noise, and much about the slopes.
 func (l *line) learn(x []float64, y float64) {
 	miss := l.miss(x, y)

@@ -39,15 +39,15 @@ func (r *review) persist(s *learn.State) {
 func (s *Screen) Revise(emit func(sample Sample, was Flaw)) {
 	for i := range s.review.revised {
 		e := &s.held.entries[(s.review.first+i)%s.review.revised]
-		was := e.announced
-		e.announce(func(sample Sample) { emit(sample, was) })
+		was := e.reported
+		e.report(func(sample Sample) { emit(sample, was) })
 	}
 	s.onTrial = false
 }
 
 // reopen starts a review with whatever is in the window.
 func (s *Screen) reopen() {
-	s.review.open, s.doubt = true, 0
+	s.review.open, s.wildCount = true, 0
 	s.review.earlier.Set(s.line.rows)
 }
 
@@ -58,7 +58,7 @@ func (s *Screen) change(emit func(Sample)) {
 	s.reopen()
 	s.reviewWindow()
 	for i := range s.held.count {
-		s.held.entries[i].announce(emit)
+		s.held.entries[i].report(emit)
 	}
 	if s.held.full() {
 		s.closeReview()
@@ -69,33 +69,33 @@ func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
 	repeated, run := s.target.runs.repeats(sample.Y), s.frozenFor(sample.X)
 	sample.Flaw = max(sample.Flaw, s.target.Judge(sample.Y))
 	for i, v := range sample.X {
-		if r := &s.features[i]; r.levels == 1 && v != r.value { // it may have been warming up, and must not outvote what follows
+		if r := &s.features[i]; r.levels == 1 && v != r.value { // it may have been warming up, so those samples must be a minority
 			s.held.keepLast(len(s.held.entries) / 4)
 		}
 	}
 	s.follow(sample)
-	if sample.Flaw == Stuck || sample.Flaw == Spike && s.review.closed > 0 && s.held.count < patience {
+	if sample.Flaw == Stuck || sample.Flaw == Spike && s.review.closed > 0 && s.held.count < changeRun {
 		emit(sample)
 		return false
 	}
 	newest := s.held.push(sample, repeated)
 	s.reviewWindow()
 	if repeated && newest.Flaw == Stuck {
-		s.target.runs.refuted = true
+		s.target.runs.provedStuck = true
 	}
-	if newest.announce(emit); s.burstEnded() {
+	if newest.report(emit); s.burstEnded() {
 		s.takeBack()
 		return true
 	}
-	revised = s.review.closed == 0 && slices.ContainsFunc(s.held.samples(), func(e entry) bool { return e.Flaw != e.announced })
+	revised = s.review.closed == 0 && slices.ContainsFunc(s.held.samples(), func(e entry) bool { return e.Flaw != e.reported })
 	s.review.first, s.review.revised = 0, s.held.count
 
 	if repeated {
 		run = s.target.runs.length
 	}
-	doubtful := s.weighNewest(newest)
+	doubtful := s.countNewest(newest)
 	switch {
-	case s.convinced():
+	case s.lawChanged():
 		return s.changeInReview()
 	case run > runSamples && bits.OnesCount64(run) > 1 && !revised:
 		s.held.count--
@@ -105,11 +105,11 @@ func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
 	return revised
 }
 
-// weighNewest counts a rejected sample towards a change of law, unless it has a value
+// countNewest counts a rejected sample towards a change of law, unless it has a value
 // that repeats or recurs, as a dead sensor's does. It reports whether it has counted.
-func (s *Screen) weighNewest(e *entry) bool {
+func (s *Screen) countNewest(e *entry) bool {
 	if e.Flaw == Sound {
-		s.doubt = fade(s.doubt, doubtFade)
+		s.wildCount = fade(s.wildCount, wildFade)
 		return false
 	}
 	for column := range s.line.model {
@@ -118,7 +118,7 @@ func (s *Screen) weighNewest(e *entry) bool {
 			return false
 		}
 	}
-	s.doubt++
+	s.wildCount++
 	return true
 }
 
@@ -129,7 +129,7 @@ func (s *Screen) changeInReview() (revised bool) {
 	s.review.closed++
 	s.onTrial = false
 	s.reopen()
-	s.held.keepLast(patience)
+	s.held.keepLast(changeRun)
 	s.review.first = s.held.count
 	s.reviewWindow()
 	return revised
@@ -163,7 +163,7 @@ func (s *Screen) closeReview() (revised bool) {
 		s.line.fourth = 0
 	}
 	s.line.fourth = max(s.line.fourth, fourth)
-	s.review.open, s.held.count, s.doubt, s.onTrial = false, 0, 0, false
+	s.review.open, s.held.count, s.wildCount, s.onTrial = false, 0, 0, false
 	s.review.closed++
 	return revised
 }

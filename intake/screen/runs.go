@@ -31,17 +31,17 @@ const (
 type runs struct {
 	limit int // the length from which a run is stuck; 0 for never, or Automatic
 
-	value   float64
-	length  uint64
-	gradual bool // the current run was reached gradually
-	wild    bool // its value is a spike, so it says nothing about honest runs
-	refuted bool // labels have shown that the current run is stuck
+	value       float64
+	length      uint64
+	gradual     bool // the current run was reached gradually
+	wild        bool // its value is a spike, so it says nothing about genuine runs
+	provedStuck bool // labels have shown that the current run is stuck
 
 	count, longest uint64  // of the finished runs
 	readings       uint64  // in those runs
 	mean           float64 // of their values
 
-	rest               float64 // the value of the longest honest run
+	rest               float64 // the value of the longest genuine run
 	restLength, rested uint64  // that run's length, and the readings of that value since
 
 	levels int // how many of seen are set
@@ -58,7 +58,7 @@ func (r *runs) stuck(v float64) bool {
 	if r.limit != Automatic {
 		return r.length+1 >= uint64(r.limit)
 	}
-	return r.refuted || r.improbable(r.length+1)
+	return r.provedStuck || r.improbable(r.length+1)
 }
 
 func (r *runs) improbable(length uint64) bool { return length >= r.bar() && r.judgeable() }
@@ -69,7 +69,7 @@ func (r *runs) judgeable() bool {
 
 func (r *runs) bar() uint64 { return max(minRun, runFactor*r.longest) }
 
-// resting reports whether the column may honestly stay at its value for ever.
+// resting reports whether the column may rightly stay at its value for ever.
 func (r *runs) resting() bool {
 	return r.value == 0 && r.gradual || r.value == r.rest && float64(r.rested) > restShare*float64(r.readings)
 }
@@ -93,7 +93,7 @@ func (r *runs) add(v float64) {
 		r.finish()
 	}
 	r.gradual = math.Abs(v-r.value) < gradualShare*math.Abs(v-r.mean)
-	r.value, r.length, r.wild, r.refuted = v, 1, false, false
+	r.value, r.length, r.wild, r.provedStuck = v, 1, false, false
 	if r.levels < minLevels && !slices.Contains(r.seen[:r.levels], v) {
 		r.seen[r.levels] = v
 		r.levels++
@@ -102,10 +102,10 @@ func (r *runs) add(v float64) {
 
 func (r *runs) finish() {
 	switch {
-	case r.wild || r.refuted:
+	case r.wild || r.provedStuck:
 		return
 	case r.improbable(r.length) && !r.gradual:
-		// It may have been an honest plateau, so it raises the bar; but only by one
+		// It may have been a genuine plateau, so it raises the bar; but only by one
 		// step, lest a long outage hide the next.
 		r.longest = 2 * r.bar() / runFactor
 		return
@@ -132,7 +132,7 @@ func (r *runs) persist(s *learn.State) {
 	}
 	s.Bool(&r.gradual)
 	s.Bool(&r.wild)
-	s.Bool(&r.refuted)
+	s.Bool(&r.provedStuck)
 	s.Int(&r.levels, minLevels)
 	s.Floats(r.seen[:r.levels])
 }

@@ -8,10 +8,11 @@ import (
 	"kindred/learn/moments"
 )
 
-// doubtFade is what an ordinary sample leaves of the count of wild ones.
-const doubtFade = 0.7
+// wildFade is what an ordinary sample leaves of the count of wild ones.
+const wildFade = 0.7
 
-// A Screen judges one model's samples by a line through the earlier ones. It holds a
+// A Screen judges one model's samples by a line through the earlier ones: a sample is
+// wild if its label is far from that line. It holds a
 // doubtful sample back until later ones show what it was:
 //
 //   - a spike, if ordinary samples follow;
@@ -22,14 +23,14 @@ const doubtFade = 0.7
 // on at once and then reviewed together: see [Screen.Revise].
 type Screen struct {
 	target *Column
-	// features follows the runs among the samples, and suspects the doubt about
-	// each feature's current run, and then the target's.
+	// features follows the runs among the samples, and cusums test each feature's
+	// current run, and then the target's.
 	features []runs
-	suspects []suspect
+	cusums   []cusum
 
-	line  line
-	held  window
-	doubt float64 // how many wild samples have come lately
+	line      line
+	held      window
+	wildCount float64 // how many wild samples have come lately
 	// The labels of wild samples that were rejected, and their most unusual features.
 	codes, featureCodes recent
 
@@ -43,7 +44,7 @@ func New(features int, target Limits) *Screen {
 	return &Screen{
 		target:   NewColumn(target),
 		features: slices.Repeat([]runs{{limit: Automatic}}, features),
-		suspects: make([]suspect, features+1),
+		cusums:   make([]cusum, features+1),
 		line:     newLine(features),
 		former:   newLine(features),
 		held:     newWindow(features),
@@ -66,7 +67,7 @@ func (s *Screen) judge(sample Sample) (features, target Flaw, miss float64) {
 	x, y := sample.X, sample.Y
 	features, target = sample.Flaw, s.target.Judge(y)
 	for i, v := range x {
-		if r := &s.features[i]; r.refuted && r.repeats(v) {
+		if r := &s.features[i]; r.provedStuck && r.repeats(v) {
 			features = Stuck
 		}
 	}
@@ -78,8 +79,8 @@ func (s *Screen) judge(sample Sample) (features, target Flaw, miss float64) {
 	if !wild && features == Sound && target == Sound {
 		return Sound, Sound, miss
 	}
-	switch rare, borneOut := s.line.news(x, y, s.line.noise()); {
-	case borneOut:
+	switch rare, confirmed := s.line.leverage(x, y, s.line.noise()); {
+	case confirmed:
 		return Sound, Sound, 0
 	case rare && (wild || features == Spike):
 		return Spike, target, miss
@@ -131,15 +132,15 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 	sample.Flaw = max(features, target)
 	repeated := s.target.runs.repeats(sample.Y)
 	frozen := s.frozenFor(sample.X) > ties && slices.ContainsFunc(s.features, func(r runs) bool { return r.quantity() })
-	odd, holding, proved := s.weighRuns(sample, miss)
+	odd, holding, proved := s.testRuns(sample, miss)
 	s.follow(sample)
 	switch {
 	case proved || sample.Flaw == Stuck:
 		s.held.push(sample, repeated)
-		s.settle(Stuck, emit)
+		s.release(Stuck, emit)
 	case sample.Flaw == Sound && !holding:
-		s.settle(Sound, emit)
-		s.doubt = fade(s.doubt, doubtFade)
+		s.release(Sound, emit)
+		s.wildCount = fade(s.wildCount, wildFade)
 		// A feature that was constant from the start may have been warming up.
 		if s.review.closed == 1 && s.line.startsToVary(sample.X) {
 			s.reopen()
@@ -151,22 +152,22 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 		if s.held.recurs(len(sample.X), sample.Y) {
 			s.codes.add(sample.Y)
 		}
-		// Only a wild sample that is new on both sides speaks for a new law.
+		// Only a wild sample that is new on both sides counts towards a new law.
 		value, _ := s.line.farthest(sample.X)
 		code := s.codes.has(sample.Y) || features == Spike && s.featureCodes.has(value)
 		if sample.Flaw == Spike && !odd && !frozen && !code {
-			s.doubt++
+			s.wildCount++
 		}
-		if s.convinced() {
+		if s.lawChanged() {
 			s.change(emit)
 		} else if s.held.full() {
-			s.settle(Sound, emit)
+			s.release(Sound, emit)
 		}
 	}
 }
 
-// convinced reports whether there have been enough wild samples for a change of law.
-func (s *Screen) convinced() bool { return math.Round(s.doubt) >= patience }
+// lawChanged reports whether there have been enough wild samples for a change of law.
+func (s *Screen) lawChanged() bool { return math.Round(s.wildCount) >= changeRun }
 
 // frozenFor returns for how many samples in a row, x included, no feature has changed.
 func (s *Screen) frozenFor(x []float64) uint64 {
@@ -187,8 +188,8 @@ func (s *Screen) follow(sample Sample) {
 	s.target.Add(sample.Y)
 }
 
-// settle passes on the held samples, each with its own flaw or at least the given one.
-func (s *Screen) settle(least Flaw, emit func(Sample)) {
+// release passes on the held samples, each with its own flaw or at least the given one.
+func (s *Screen) release(least Flaw, emit func(Sample)) {
 	for _, h := range s.held.samples() {
 		if h.Flaw = max(h.Flaw, least); h.Flaw == Spike && s.line.rejects(h.Sample) {
 			value, _ := s.line.farthest(h.X)
@@ -215,8 +216,8 @@ func (s *Screen) Persist(state *learn.State) {
 	for i := range s.features {
 		s.features[i].persist(state)
 	}
-	for i := range s.suspects {
-		d := &s.suspects[i]
+	for i := range s.cusums {
+		d := &s.cusums[i]
 		state.Float(&d.origin)
 		state.Bool(&d.abrupt)
 		state.Bool(&d.holding)
@@ -224,7 +225,7 @@ func (s *Screen) Persist(state *learn.State) {
 	}
 	s.line.Persist(state)
 	s.held.persist(state)
-	state.Float(&s.doubt)
+	state.Float(&s.wildCount)
 	s.codes.persist(state)
 	s.featureCodes.persist(state)
 	s.review.persist(state)

@@ -77,7 +77,7 @@ func fade(count, factor float64) float64 {
 
 // recent holds the last few different values that it was given.
 type recent struct {
-	values [patience]float64
+	values [changeRun]float64
 	count  int
 }
 

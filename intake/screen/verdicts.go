@@ -19,10 +19,10 @@ const (
 type role uint8
 
 const (
-	witness role = iota // it may shape the line
-	trimmed             // it fits too badly to do so
-	accused             // it has a column's commonest value, which may be a code
-	news                // its label and a feature are both unusual
+	inlier   role = iota // it may shape the line
+	trimmed              // it fits too badly to do so
+	modal                // it has a column's commonest value, which may be a code
+	leverage             // its label and a feature are both unusual: a good leverage point
 	spike
 )
 
@@ -30,7 +30,7 @@ const (
 func (s *Screen) reviewWindow() {
 	samples := s.held.samples()
 	for i := range samples {
-		samples[i].role = witness
+		samples[i].role = inlier
 	}
 	resolution := s.markByColumns()
 	noise, fitted := s.fitTrimmed()
@@ -43,12 +43,12 @@ func (s *Screen) reviewWindow() {
 		saturated := e.Y == s.review.modes[len(e.X)] && s.miss(e.X, e.Y) == 0
 		if fitted && !saturated && s.line.wild(e.X, s.line.miss(e.X, e.Y), noise) {
 			e.role = spike
-			if _, borneOut := s.line.news(e.X, e.Y, noise); borneOut {
-				e.role = news
+			if _, confirmed := s.line.leverage(e.X, e.Y, noise); confirmed {
+				e.role = leverage
 			}
 		}
 	}
-	s.markNews()
+	s.markLeverage()
 	for i := range samples {
 		e := &samples[i]
 		if e.Flaw = Sound; e.role == spike {
@@ -87,7 +87,7 @@ func (s *Screen) markByColumns() (resolution float64) {
 			if e, v := &samples[i], samples[i].value(column); usual.excludes(v, 0) {
 				e.role = spike
 			} else if v == mode {
-				e.role = max(e.role, accused)
+				e.role = max(e.role, modal)
 			}
 		}
 		resolution = maxReading
@@ -98,13 +98,13 @@ func (s *Screen) markByColumns() (resolution float64) {
 	return resolution
 }
 
-// markNews clears the spikes whose label and a feature are both outside the others' span.
-func (s *Screen) markNews() {
+// markLeverage clears the spikes whose label and a feature are both outside the others' span.
+func (s *Screen) markLeverage() {
 	samples := s.held.samples()
 	outside := func(e *entry, column int) bool {
 		others := noSpan
 		for i := range samples {
-			if samples[i].role < news {
+			if samples[i].role < leverage {
 				others.include(samples[i].value(column))
 			}
 		}
@@ -114,7 +114,7 @@ func (s *Screen) markNews() {
 		if e := &samples[i]; e.role == spike && outside(e, len(e.X)) {
 			for column, v := range e.X {
 				if v != e.Y && outside(e, column) {
-					e.role = news
+					e.role = leverage
 				}
 			}
 		}
@@ -150,26 +150,26 @@ func (s *Screen) markModes() {
 	}
 }
 
-// fitTrimmed fits the line to the witnesses that it suits best, if there are enough,
+// fitTrimmed fits the line to the inliers that it suits best, if there are enough,
 // and returns the deviation of the noise, widened for how few they are. It starts from
 // those with the most usual features, since a far one draws the line to itself.
 func (s *Screen) fitTrimmed() (noise float64, ok bool) {
-	isWitness := func(e *entry) bool { return e.role == witness }
-	s.fit(isWitness)
+	isInlier := func(e *entry) bool { return e.role == inlier }
+	s.fit(isInlier)
 	kept, _ := s.trim(func(e *entry) float64 { return s.line.distance(e.X) })
 	spare := float64(len(kept) - len(s.line.model))
 	if spare < minSpare {
 		return 0, false
 	}
 	for step, moved := 0, true; step < trimSteps && moved; step++ {
-		s.fit(isWitness)
+		s.fit(isInlier)
 		kept, moved = s.trim(func(e *entry) float64 { return s.line.miss(e.X, e.Y) })
 	}
 	noise = floats.Norm(kept, 2) / math.Sqrt(spare) / trimmedNoise * (1 + 2*minSpare/spare)
 	return max(noise, s.line.noise()), true
 }
 
-// trim keeps as witnesses the three quarters with the least score. It returns their
+// trim keeps as inliers the three quarters with the least score. It returns their
 // scores, and whether they are others than before.
 func (s *Screen) trim(score func(*entry) float64) (scores []float64, moved bool) {
 	samples, scores := s.held.samples(), s.held.scratch[:0]
@@ -183,7 +183,7 @@ func (s *Screen) trim(score func(*entry) float64) (scores []float64, moved bool)
 	scores = scores[:len(scores)-len(scores)/4]
 	for i := range samples {
 		if e, was := &samples[i], samples[i].role; was <= trimmed {
-			if e.role = witness; e.score > scores[len(scores)-1] {
+			if e.role = inlier; e.score > scores[len(scores)-1] {
 				e.role = trimmed
 			}
 			moved = moved || e.role != was

@@ -16,15 +16,15 @@ type window struct {
 // An entry is a sample with the verdict on it so far.
 type entry struct {
 	Sample
-	repeated  bool // its label is that of the sample before
-	announced Flaw // the verdict that the caller has
+	repeated bool // its label is that of the sample before
+	reported Flaw // the verdict that the caller has
 	// These belong to the review under way.
 	role  role
 	score float64
 }
 
-func (e *entry) announce(emit func(Sample)) {
-	e.announced = e.Flaw
+func (e *entry) report(emit func(Sample)) {
+	e.reported = e.Flaw
 	emit(e.Sample)
 }
 
@@ -37,9 +37,9 @@ func (e *entry) value(column int) float64 {
 }
 
 // newWindow makes room for enough samples to fit a line, and to spare a quarter.
-// Once full, it can still take enough to settle a doubt.
+// Once full, it can still take enough to decide on a change.
 func newWindow(features int) window {
-	size := 32 + 2*features + patience
+	size := 32 + 2*features + changeRun
 	w := window{entries: make([]entry, size), scratch: make([]float64, size)}
 	values := make([]float64, size*features)
 	for i := range w.entries {
@@ -50,7 +50,7 @@ func newWindow(features int) window {
 
 func (w *window) samples() []entry { return w.entries[:w.count] }
 
-func (w *window) full() bool { return w.count >= len(w.entries)-patience }
+func (w *window) full() bool { return w.count >= len(w.entries)-changeRun }
 
 func (w *window) push(sample Sample, repeated bool) *entry {
 	e := &w.entries[w.count]
@@ -94,7 +94,7 @@ func (w *window) persist(s *learn.State) {
 		s.Floats(e.X)
 		s.Float(&e.Y)
 		e.Flaw.persist(s)
-		e.announced.persist(s)
+		e.reported.persist(s)
 		s.Bool(&e.repeated)
 	}
 }
