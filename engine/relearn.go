@@ -9,8 +9,8 @@ import (
 
 const (
 	// One step of learning reads so much of the history, or ends after so many samples.
-	// Either is well under a millisecond with the default algorithm.
-	stepReadings, stepSamples = 512, 8
+	// The samples take 5 ms in the screen's review of 64 features, and otherwise far less.
+	stepReadings, stepSamples = 512, 4
 	// maxSnapshots reach back over some hundreds of labels at the least.
 	maxSnapshots = 16
 )

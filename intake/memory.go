@@ -2,7 +2,6 @@ package intake
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"sort"
 
@@ -81,14 +80,14 @@ func (m *Memory) Latest() learn.Time {
 }
 
 // Columns implements [History].
-func (m *Memory) Columns() []string {
-	names := make(map[string]bool)
-	for r := range m.After(learn.Earliest) {
-		for i, name := range r.Columns {
-			if Present(r.Values[i]) {
-				names[name] = true
+func (m *Memory) Columns() (names []string) {
+	for layout, columns := range m.layouts {
+		for i, name := range columns {
+			if slices.ContainsFunc(m.entries, func(e entry) bool { return int(e.layout) == layout && Present(m.reading(e).Values[i]) }) {
+				names = append(names, name)
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
