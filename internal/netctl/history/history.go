@@ -28,9 +28,6 @@ func Ask(ctx context.Context, node *client.Node) (Source, error) {
 	return Source{node, self}, err
 }
 
-// GetNode names the node.
-func (s Source) GetNode() string { return s.StatusResponse.GetNode() }
-
 // A Table is the readings of some nodes in a span.
 type Table struct {
 	Sources []Source

@@ -20,8 +20,8 @@ type sender struct {
 	accounts map[*route.Known]*account
 
 	// The last row of the last batch that every node confirmed.
-	table string
-	line  int
+	source string
+	line   int
 }
 
 // An account is what one node has confirmed.
@@ -39,16 +39,17 @@ func (s *sender) send(ctx context.Context, b batch) error {
 	if len(b.parts) == 0 {
 		return nil
 	}
-	parts := make(map[*account][]*part, len(b.parts))
+	parts := make(map[*route.Known][]*part)
 	for _, p := range b.parts {
 		node := p.feed.node
 		if s.accounts[node] == nil {
-			s.accounts[node] = &account{node: node, marks: make(map[*feed]mark), Outcome: Outcome{Node: node.Self.GetNode(), learns: needsOf(node.Self).targets != nil}}
+			outcome := Outcome{Node: node.Self.GetNode(), learns: needsOf(node.Self).targets != nil}
+			s.accounts[node] = &account{node: node, marks: make(map[*feed]mark), Outcome: outcome}
 		}
-		parts[s.accounts[node]] = append(parts[s.accounts[node]], p)
+		parts[node] = append(parts[node], p)
 	}
 	err := s.each(func(a *account) error {
-		for _, p := range parts[a] {
+		for _, p := range parts[a.node] {
 			if p.feed.markName != "" {
 				a.marks[p.feed] = p.end
 			}
@@ -59,7 +60,7 @@ func (s *sender) send(ctx context.Context, b batch) error {
 		return nil
 	})
 	if err == nil {
-		s.table, s.line = b.source, b.line
+		s.source, s.line = b.source, b.line
 	}
 	return err
 }
@@ -160,7 +161,7 @@ func (s *sender) stopped(reason error) error {
 	}
 	where := "stopped"
 	if s.line > 0 {
-		where = fmt.Sprintf("stopped after %s, line %d", s.table, s.line)
+		where = fmt.Sprintf("stopped after %s, line %d", s.source, s.line)
 	}
 	switch {
 	case len(s.accounts) == 0:
