@@ -33,6 +33,9 @@ type Estimate struct {
 	Suspect bool
 	// FeatureFlaw is the worst of those.
 	FeatureFlaw screen.Flaw
+	// FlawedColumn is the last feature column whose own past or range speaks against
+	// its reading in this row, or "".
+	FlawedColumn string
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string
 	// Uninformed is set if Value is only the zero with which a learner starts.

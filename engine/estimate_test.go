@@ -8,6 +8,7 @@ import (
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/intake/screen"
 	"kindred/learn"
 )
 
@@ -20,6 +21,16 @@ func TestEstimatesStayWithinTheTargetsRange(t *testing.T) {
 	n.load(intake.Reading{Time: minute(200), Columns: yab, Values: []float64{99, 4, -2}})
 	if e := n.Estimates()[0]; e.Value != 9 || e.High != 9 || !(e.Low < 9) || !math.IsNaN(e.Reading) || n.first().Counts().OutOfRange != 1 {
 		t.Errorf("got %+v and %+v", e, n.first().Counts())
+	}
+}
+
+func TestAnEstimateNamesItsFlawedColumn(t *testing.T) {
+	n := lone(t, model(t, "lms", "y", "a", "b"))
+	n.load(minutes(seeded(1), 0, 200, 2)...)
+	n.Estimates()
+	n.load(intake.Reading{Time: minute(200), Columns: yab, Values: []float64{nan, -9999, 1}}, reading(seeded(1), minute(201), 2))
+	if e := n.Estimates(); e[0].FlawedColumn != "a" || e[0].FeatureFlaw != screen.Spike || e[1].FlawedColumn != "" || e[1].Suspect {
+		t.Errorf("got %+v", e)
 	}
 }
 

@@ -69,7 +69,7 @@ func (r *rows) row(row intake.Row) {
 		return
 	}
 	estimate, e := r.model.estimate(row), r.model.engine
-	estimate.Live, r.lastRow = r.live, row.Time
+	estimate.Live, estimate.FlawedColumn, r.lastRow = r.live, r.flawedColumn(), row.Time
 	if w := e.watchOf(r.model.Target()); w != nil {
 		w.predicted(&estimate, row.X)
 	}

@@ -63,9 +63,10 @@ type Joiner struct {
 
 // NewJoiner returns a joiner that has seen nothing.
 func NewJoiner(spec *Spec) *Joiner {
-	j := &Joiner{spec: spec, picker: NewPicker(spec.Columns()), cells: make([]cell, len(spec.columns)), x: make([]float64, len(spec.features))}
+	j := &Joiner{spec: spec, picker: NewPicker(spec.Columns()), x: make([]float64, len(spec.features))}
+	j.columns, j.cells = make([]column, len(spec.columns)), make([]cell, len(spec.columns))
 	for i := range spec.columns {
-		j.columns = append(j.columns, newColumn(&spec.columns[i]))
+		j.columns[i] = newColumn(&spec.columns[i])
 	}
 	return j
 }
