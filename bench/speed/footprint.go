@@ -84,8 +84,8 @@ func readTogether(ctx context.Context, boxes []station) error {
 }
 
 // measureFootprint measures the memory of a box that has fifty rounds and a save
-// each second, while it takes in a file, joins a sparse column to all of that, relearns
-// it, and prints its history.
+// each second, while it takes in a file, has a label revised in every minute of that,
+// unlearns a row, and prints its history.
 func measureFootprint(ctx context.Context, l *lab) error {
 	const rows = 300_000
 	for _, program := range []string{"noded", "netctl"} {
@@ -95,7 +95,7 @@ func measureFootprint(ctx context.Context, l *lab) error {
 		}
 		l.Add(report.Row{Figure: program + ": MiB of binary", Measured: float64(info.Size()) / mebibyte})
 	}
-	file, sparse, text := l.path("busy.csv"), l.path("sparse.csv"), []byte("time,reference\n")
+	file, sparse, text := l.path("busy.csv"), l.path("sparse.csv"), []byte("time,y\n")
 	for row := 0; row < rows; row += 60 {
 		text = fmt.Appendf(text, "%d,1\n", secondRow.Unix()+int64(row))
 	}
@@ -113,7 +113,7 @@ func measureFootprint(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	for _, verb := range [][]string{{"inject", file}, {"inject", "--unlabelled", sparse}, {"unlearn", firstRowOnly}, {"history"}} {
+	for _, verb := range [][]string{{"inject", file}, {"inject", sparse}, {"unlearn", firstRowOnly}, {"history"}} {
 		if err := l.netctl(ctx, boxes[0], verb...); err != nil {
 			return err
 		}

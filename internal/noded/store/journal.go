@@ -96,12 +96,14 @@ func (j *journal) sync() error {
 	return j.broken
 }
 
-// clear drops the records, which the database now has. It also opens the file
-// anew, in case the old one was on a disk that has failed or gone.
+// clear drops the records, which the database now has. After a failure it opens the
+// file anew, in case the old one was on a disk that has gone.
 func (j *journal) clear() error {
-	_ = j.close() // whatever it failed to write is no longer needed
 	j.size, j.unsynced = 0, false
-	j.broken = j.open()
+	if j.broken != nil || j.file == nil || j.file.Truncate(0) != nil {
+		_ = j.close() // whatever it failed to write is no longer needed
+		j.broken = j.open()
+	}
 	return j.broken
 }
 
