@@ -84,7 +84,7 @@ func readTogether(ctx context.Context, boxes []station) error {
 }
 
 // measureFootprint measures the memory of a box that has fifty rounds and a save
-// each second, while it takes in a file, has a label revised in every minute of that,
+// each second, while it takes in a file, has a value revised in every minute of that,
 // unlearns a row, and prints its history.
 func measureFootprint(ctx context.Context, l *lab) error {
 	const rows = 300_000
@@ -95,7 +95,7 @@ func measureFootprint(ctx context.Context, l *lab) error {
 		}
 		l.Add(report.Row{Figure: program + ": MiB of binary", Measured: float64(info.Size()) / mebibyte})
 	}
-	file, sparse, text := l.path("busy.csv"), l.path("sparse.csv"), []byte("time,y\n")
+	file, sparse, text := l.path("busy.csv"), l.path("sparse.csv"), []byte("time,x5\n")
 	for row := 0; row < rows; row += 60 {
 		text = fmt.Appendf(text, "%d,1\n", secondRow.Unix()+int64(row))
 	}
