@@ -49,7 +49,7 @@ func Run(root *cobra.Command) int {
 	// They are the errors that come before any command has begun.
 	var begun bool
 	onBegin(root, func() { begun = true })
-	root.SetHelpTemplate(helpTemplate)
+	root.SetHelpFunc(printHelp)
 	root.SilenceErrors, root.SilenceUsage = true, true
 
 	cmd, err := root.ExecuteContextC(ctx)

@@ -14,7 +14,7 @@ import (
 
 // commitBytes is how much the journal, or the blocks that wait for a commit, may
 // hold. It bounds the memory of a bulk load and the time of a recovery.
-const commitBytes = 512 << 10
+const commitBytes = 256 << 10
 
 // A Write is under way in the background. A nil one has nothing to do.
 type Write struct {
