@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -54,7 +55,7 @@ func (r *recording) survey(ctx context.Context, n *node) error {
 		offline.CatchUp(e)
 		for _, given := range e.Estimates() {
 			t, complete := n.truths[slices.Index(e.Models(), given.Model)], !math.IsNaN(given.Value)
-			t.rows = append(t.rows, row{given.Time - r.offset, given.Label, complete, given.Suspect, given.LabelFlaw != screen.Sound})
+			t.rows = append(t.rows, row{given.Time - r.offset, given.Label, given.FlawedColumn, complete, given.Suspect, given.LabelFlaw != screen.Sound})
 			t.usable = t.usable || complete
 		}
 	}
@@ -68,7 +69,7 @@ func (r *recording) survey(ctx context.Context, n *node) error {
 	drain()
 	for m, model := range e.Models() {
 		n.truths[m].collect(n, model, r.offset)
-		n.truths[m].blame(n, model.Columns(), r.Settings.Models[m].Ranges, r.Settings.Stuck)
+		n.truths[m].blame(n, model.Target())
 	}
 	return ctx.Err()
 }
@@ -81,7 +82,6 @@ func (t *truth) collect(n *node, model *engine.Model, offset learn.Time) {
 		Rows: int(c.Rows()), Labelled: int(c.Samples), MissingTarget: int(c.Unlabelled), MissingFeature: int(c.Incomplete),
 		OutOfRange: int(c.OutOfRange), Stuck: int(c.Stuck), Spikes: int(c.Spikes),
 	}
-	target := slices.Index(n.Columns, model.Target())
 	for j := range t.samples {
 		s := &t.samples[j]
 		s.time -= offset
@@ -92,57 +92,42 @@ func (t *truth) collect(n *node, model *engine.Model, offset learn.Time) {
 		case intake.End:
 			_, stamp = t.span(*s)
 		}
-		for s.row = n.rowAt(stamp); s.row > 0 && !intake.Present(n.Value(target, s.row)); {
-			s.row-- // the label came a little before the rest of its row
-		}
+		s.row = n.labelAt(model.Target(), stamp)
 	}
 }
 
-// blame counts the labels that gave no sample. The fault is that of the target, which
-// is the first column, unless the features were suspect: then it is that of the last
-// column to look wrong.
-func (t *truth) blame(n *node, columns []string, ranges map[string]learn.Range, stuck map[string]int) {
+// labelAt returns the row of a node's last label up to a time. A label may come a
+// little before the rest of its row.
+func (n *node) labelAt(target string, t learn.Time) int {
+	row, column := n.rowAt(t), slices.Index(n.Columns, target)
+	for row > 0 && !intake.Present(n.Value(column, row)) {
+		row--
+	}
+	return row
+}
+
+// blame counts the labels that gave no sample. The fault is the target's, unless
+// the features were suspect: then it is that of the last column to look wrong.
+func (t *truth) blame(n *node, target string) {
 	if len(t.samples) == t.counts.Labelled && t.counts.Stuck+t.counts.OutOfRange == 0 {
 		return
 	}
 	t.rejected = make(map[string]int)
-	judges, sources := make([]*screen.Column, len(columns)), make([]int, len(columns))
-	for c, name := range columns {
-		limits := screen.Limits{Valid: intake.Unbounded, Stuck: screen.Automatic}
-		if r, ok := ranges[name]; ok {
-			limits.Valid = r
-		}
-		if rows, ok := stuck[name]; ok {
-			limits.Stuck = rows
-		}
-		judges[c], sources[c] = screen.NewColumn(limits), slices.Index(n.Columns, name)
-	}
-	var next, labelRow int
-	samples, suspect := t.samples, columns[0]
+	samples, suspect := t.samples, target
 	for _, r := range t.rows {
-		for ; next < n.Len() && n.Times[next] <= r.time; next++ {
-			for c, source := range sources {
-				switch v := n.Value(source, next); {
-				case !intake.Present(v):
-				case c == 0:
-					labelRow = next
-				default:
-					if judges[c].Judge(v) != screen.Sound {
-						suspect = columns[c]
-					}
-					judges[c].Add(v)
-				}
-			}
+		if suspect = cmp.Or(r.flawedColumn, suspect); math.IsNaN(r.label) {
+			continue
 		}
-		for len(samples) > 0 && samples[0].row < labelRow {
+		row := n.labelAt(target, r.time)
+		for len(samples) > 0 && samples[0].row < row {
 			samples = samples[1:]
 		}
 		switch {
-		case math.IsNaN(r.label) || len(samples) > 0 && samples[0].row == labelRow:
+		case len(samples) > 0 && samples[0].row == row:
 		case r.suspect && !r.labelFlawed:
 			t.rejected[suspect]++
 		case r.labelFlawed || r.complete && t.period.Stamp == intake.Instant: // a mean may only have lacked rows
-			t.rejected[columns[0]]++
+			t.rejected[target]++
 		}
 	}
 }

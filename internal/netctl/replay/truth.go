@@ -32,8 +32,9 @@ type sample struct {
 
 // A row is what the estimate pass made of a row of readings.
 type row struct {
-	time  learn.Time
-	label float64 // or NaN
+	time         learn.Time
+	label        float64 // or NaN
+	flawedColumn string  // as in [engine.Estimate]
 
 	complete, suspect, labelFlawed bool
 }
