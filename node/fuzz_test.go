@@ -40,7 +40,7 @@ func FuzzPeerFrame(f *testing.F) {
 	for i, a := range all {
 		peer, _ := restore("peer", a.Name, engine.State{})
 		teach(peer, rand.New(rand.NewPCG(3, 3)), 30)
-		f.Add(uint8(i), must(proto.Marshal(transport.Encode(peer.Share())[0])))
+		f.Add(uint8(i), must(proto.Marshal(transport.Encode(&peer.Share()[0], nil))))
 	}
 	f.Fuzz(func(t *testing.T, algorithm uint8, wire []byte) {
 		var frame peerv1.Frame
@@ -52,7 +52,7 @@ func FuzzPeerFrame(f *testing.F) {
 		for round := range uint64(8) {
 			teach(e, rng, 4)
 			frame.Round = round + 1
-			e.Receive(engine.Peer{Name: "peer"}, transport.Decode(&frame))
+			e.Receive(engine.Peer{Name: "peer"}, new(transport.Decode(&frame)))
 			e.Share()
 			e.Combine()
 		}

@@ -178,7 +178,7 @@ func (n *Node) exchange(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if n.engine.Receive(d.From, d.Frame); n.engine.Traffic().Refused > 0 {
+		if n.engine.Receive(d.From, &d.Frame); n.engine.Traffic().Refused > 0 {
 			return status.Errorf(codes.Aborted, "%q sent an unusable message", name)
 		}
 	}

@@ -35,7 +35,7 @@ func (n *Node) receive(d transport.Delivery) {
 		return
 	}
 	n.setClock()
-	n.engine.Receive(d.From, d.Frame)
+	n.engine.Receive(d.From, &d.Frame)
 	n.planHurry()
 }
 
@@ -106,7 +106,7 @@ func (n *Node) advance() {
 }
 
 func (n *Node) send(frames []engine.Frame) {
-	for i, frame := range transport.Encode(frames) {
-		n.mesh.Send(n.engine.Neighbours()[i], frame)
+	for i, name := range n.engine.Neighbours() {
+		n.mesh.Send(name, &frames[i])
 	}
 }

@@ -12,64 +12,57 @@ import (
 	peerv1 "kindred/proto/kindred/peer/v1"
 )
 
-// Encode returns a round's frames as they are sent. The result shares no memory
-// with the engine.
-func Encode(frames []engine.Frame) []*peerv1.Frame {
-	encoded := make([]*peerv1.Frame, len(frames))
-	var numbers copies
-	for i, frame := range frames {
-		encoded[i] = &peerv1.Frame{Round: frame.Round, Clock: int64(frame.Clock), Parts: make([]*peerv1.Part, len(frame.Parts))}
-		for j, p := range frame.Parts {
-			part := &peerv1.Part{
-				Fingerprint: p.Fingerprint, Epoch: uint32(p.Note.Epoch), Links: p.Note.Links, Keep: p.Note.Keep,
-				FirstSample: p.FirstSample, Wanted: p.Wanted, Readings: encodeReadings(p.Monitor),
-			}
-			if m := p.Message; m != nil {
-				part.Estimates = &peerv1.Estimates{
-					Verdict: peerv1.Verdict(m.Verdict),
-					Phi:     numbers.of(m.Phi), Psi: numbers.of(m.Psi), Stats: numbers.of(m.Stats), Samples: numbers.of(m.Samples),
-				}
-			}
-			encoded[i].Parts[j] = part
-		}
+// Encode returns a frame as it is sent. The result shares no memory with the engine. It
+// takes that of old, an earlier result that is no longer needed, unless old is nil.
+func Encode(frame *engine.Frame, old *peerv1.Frame) *peerv1.Frame {
+	f := orNew(old)
+	f.Round, f.Clock, f.Parts = frame.Round, int64(frame.Clock), slices.Grow(f.Parts[:0], len(frame.Parts))[:len(frame.Parts)]
+	for i, part := range frame.Parts {
+		p := orNew(f.Parts[i])
+		f.Parts[i], p.Fingerprint, p.FirstSample, p.Wanted = p, part.Fingerprint, part.FirstSample, part.Wanted
+		p.Epoch, p.Links, p.Keep = uint32(part.Note.Epoch), part.Note.Links, part.Note.Keep
+		p.Estimates, p.Readings = encodeEstimates(part.Message, p.Estimates), encodeReadings(part.Monitor)
 	}
-	return encoded
+	return f
 }
 
-// copies clones slices, but only once one that goes to several neighbours.
-type copies []struct{ source, clone []float64 }
-
-func (c *copies) of(v []float64) []float64 {
-	if len(v) == 0 {
-		return nil
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	for _, known := range *c {
-		if len(v) == len(known.source) && &v[0] == &known.source[0] {
-			return known.clone
-		}
-	}
-	clone := slices.Clone(v)
-	*c = append(*c, struct{ source, clone []float64 }{v, clone})
-	return clone
+	return p
 }
 
 // Decode returns a frame for [engine.Engine.Receive], which checks it. The two
 // share their numbers.
-func Decode(frame *peerv1.Frame) *engine.Frame {
-	decoded := &engine.Frame{Round: frame.GetRound(), Clock: learn.Time(frame.GetClock()), Parts: make([]engine.Part, len(frame.GetParts()))}
-	for i, p := range frame.GetParts() {
-		part := &decoded.Parts[i]
-		part.Fingerprint, part.FirstSample, part.Wanted = p.GetFingerprint(), p.GetFirstSample(), p.GetWanted()
-		part.Monitor = decodeReadings(p.GetReadings(), decoded.Clock)
-		part.Note = overlay.Note{Epoch: overlay.Epoch(p.GetEpoch()), Links: p.GetLinks(), Keep: p.GetKeep()}
-		if e := p.GetEstimates(); e != nil {
-			part.Message = &learn.Message{
-				Verdict: learn.Verdict(min(uint32(e.GetVerdict()), math.MaxUint8)), // so that an unknown one stays unknown
-				Phi:     e.GetPhi(), Psi: e.GetPsi(), Stats: e.GetStats(), Samples: e.GetSamples(),
-			}
+func Decode(f *peerv1.Frame) engine.Frame {
+	frame := engine.Frame{Round: f.GetRound(), Clock: learn.Time(f.GetClock()), Parts: make([]engine.Part, len(f.GetParts()))}
+	for i, p := range f.GetParts() {
+		frame.Parts[i] = engine.Part{
+			Fingerprint: p.GetFingerprint(), FirstSample: p.GetFirstSample(), Wanted: p.GetWanted(),
+			Note:    overlay.Note{Epoch: overlay.Epoch(p.GetEpoch()), Links: p.GetLinks(), Keep: p.GetKeep()},
+			Message: decodeEstimates(p.GetEstimates()), Monitor: decodeReadings(p.GetReadings(), frame.Clock),
 		}
 	}
-	return decoded
+	return frame
+}
+
+func encodeEstimates(m *learn.Message, old *peerv1.Estimates) *peerv1.Estimates {
+	if m == nil {
+		return nil
+	}
+	e := orNew(old)
+	e.Verdict, e.Phi, e.Psi = peerv1.Verdict(m.Verdict), append(e.Phi[:0], m.Phi...), append(e.Psi[:0], m.Psi...)
+	e.Stats, e.Samples = append(e.Stats[:0], m.Stats...), append(e.Samples[:0], m.Samples...)
+	return e
+}
+
+func decodeEstimates(e *peerv1.Estimates) *learn.Message {
+	if e == nil {
+		return nil
+	}
+	verdict := learn.Verdict(min(uint32(e.Verdict), math.MaxUint8)) // so that an unknown one stays unknown
+	return &learn.Message{Verdict: verdict, Phi: e.Phi, Psi: e.Psi, Stats: e.Stats, Samples: e.Samples}
 }
 
 func encodeReadings(m *monitor.Message) *peerv1.Readings {

@@ -10,12 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"kindred/engine"
+	peerv1 "kindred/proto/kindred/peer/v1"
 	"kindred/transport"
 )
 
 // The frames are drawn by reflection, so a field that is added and not carried fails.
 func TestEveryFieldOfAFrameIsCarried(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
+	var encoded *peerv1.Frame
 	for range 20 {
 		value, _ := quick.Value(reflect.TypeFor[engine.Frame](), random)
 		frame := value.Interface().(engine.Frame)
@@ -27,8 +29,8 @@ func TestEveryFieldOfAFrameIsCarried(t *testing.T) {
 				part.Monitor.Clock = frame.Clock
 			}
 		}
-		got := transport.Decode(transport.Encode([]engine.Frame{frame})[0])
-		if diff := cmp.Diff(&frame, got, cmpopts.EquateEmpty()); diff != "" {
+		encoded = transport.Encode(&frame, encoded)
+		if diff := cmp.Diff(frame, transport.Decode(encoded), cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("(-sent +received):\n%s", diff)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	peerv1 "kindred/proto/kindred/peer/v1"
 )
 
 // lingerTime is how long a former neighbour has to take its last frames.
@@ -16,7 +18,7 @@ var errNotOpen = errors.New("no stream has opened yet")
 // carry it, of which it has at most one at a time.
 type link struct {
 	name, addr string
-	outbox     *outbox
+	outbox     outbox
 
 	ctx     context.Context // ends a while after wanted, or with the mesh
 	cancel  context.CancelFunc
@@ -30,7 +32,10 @@ type link struct {
 }
 
 func newLink(ctx context.Context, name, addr string, lockstep bool) *link {
-	l := &link{name: name, addr: addr, outbox: newOutbox(lockstep), err: errNotOpen}
+	l := &link{name: name, addr: addr, err: errNotOpen}
+	if l.outbox.frames = make([]*peerv1.Frame, 2); !lockstep {
+		l.outbox.frames = l.outbox.frames[:1]
+	}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	l.wanted, l.dismiss = context.WithCancel(l.ctx)
 	return l

@@ -13,7 +13,7 @@ import (
 // A Delivery is a frame that has arrived. Nothing in the frame has been checked.
 type Delivery struct {
 	From  engine.Peer
-	Frame *engine.Frame
+	Frame engine.Frame
 }
 
 // A Config describes this end of every stream.
@@ -80,8 +80,8 @@ func (m *Mesh) SetNeighbours(addresses map[string]string) {
 	m.changed = make(chan struct{})
 }
 
-// Send hands over a frame for a neighbour. The caller must not change it again.
-func (m *Mesh) Send(name string, frame *peerv1.Frame) {
+// Send copies a frame for a neighbour.
+func (m *Mesh) Send(name string, frame *engine.Frame) {
 	if l, _ := m.link(name); l != nil && l.outbox.put(frame) {
 		m.dropped.Add(1)
 	}

@@ -14,14 +14,15 @@ import (
 
 	"kindred/engine"
 	"kindred/internal/netctl/fleet/fleettest"
+	"kindred/learn"
 	peerv1 "kindred/proto/kindred/peer/v1"
 	"kindred/transport"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func frameOf(round uint64, phi ...float64) *peerv1.Frame {
-	return &peerv1.Frame{Round: round, Parts: []*peerv1.Part{{Estimates: &peerv1.Estimates{Phi: phi}}}}
+func frameOf(round uint64, phi ...float64) *engine.Frame {
+	return &engine.Frame{Round: round, Parts: []engine.Part{{Message: &learn.Message{Phi: phi}}}}
 }
 
 // An end is a mesh that is served on loopback.
@@ -67,7 +68,7 @@ func (e *end) next(t *testing.T) *engine.Frame {
 	t.Helper()
 	select {
 	case d := <-e.inbox:
-		return d.Frame
+		return &d.Frame
 	case <-time.After(time.Minute):
 		t.Fatal("no frame came")
 		return nil
@@ -84,12 +85,12 @@ func TestLockstepLosesNoFrameAsNeighboursComeAndGo(t *testing.T) {
 			leaver, stayer, to, from = b, a, "a", "b"
 		}
 		// The leaver has what it needs, and drops the other with two frames unsent.
-		stayer.Send(from, &peerv1.Frame{Round: round})
+		stayer.Send(from, &engine.Frame{Round: round})
 		for leaver.next(t).Round != round {
 			continue // a repeat
 		}
-		leaver.Send(to, &peerv1.Frame{Round: round})
-		leaver.Send(to, &peerv1.Frame{Round: round + 1})
+		leaver.Send(to, &engine.Frame{Round: round})
+		leaver.Send(to, &engine.Frame{Round: round + 1})
 		leaver.SetNeighbours(nil)
 		for _, want := range []uint64{round, round + 1} {
 			for got := stayer.next(t).Round; got != want; got = stayer.next(t).Round {

@@ -3,6 +3,7 @@ package transport
 import (
 	"sync"
 
+	"kindred/engine"
 	peerv1 "kindred/proto/kindred/peer/v1"
 )
 
@@ -10,12 +11,11 @@ import (
 // node keeps one, since the latest estimate replaces the last. In lockstep none
 // may be lost, and a node is at most one round ahead of a neighbour: it keeps two.
 type outbox struct {
-	depth uint64
-
 	mu     sync.Mutex
-	frames [2]*peerv1.Frame // frame n is at n%2
-	count  uint64           // frames ever put
-	reader *reader
+	frames []*peerv1.Frame // frame n is at n modulo the length
+	count  uint64          // frames ever put
+	reader *reader         // of the latest stream
+	lent   int             // frames that have been taken and not given back
 }
 
 // A reader is one stream's place in an outbox.
@@ -31,25 +31,21 @@ func (r *reader) wake() {
 	}
 }
 
-func newOutbox(lockstep bool) *outbox {
-	if lockstep {
-		return &outbox{depth: 2}
-	}
-	return &outbox{depth: 1}
-}
-
 // put adds a frame, and reports whether it displaced one that the last stream
 // did not take.
-func (o *outbox) put(frame *peerv1.Frame) (dropped bool) {
+func (o *outbox) put(frame *engine.Frame) (dropped bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.frames[o.count%2] = frame
-	o.count++
-	if o.reader == nil {
+	place := o.at(o.count)
+	if o.lent > 0 {
+		*place = nil
+	}
+	*place = Encode(frame, *place)
+	if o.count++; o.reader == nil {
 		return false
 	}
 	o.reader.wake()
-	return o.count-o.reader.next > o.depth
+	return o.reader.next < o.oldest()
 }
 
 // newReader starts a stream at the oldest frame held, since the stream before
@@ -61,16 +57,24 @@ func (o *outbox) newReader() *reader {
 	return o.reader
 }
 
-// take returns the next frame for r, or nil if it has had them all.
+// take returns the next frame for r, or nil if it has had them all. The frame is valid
+// until a matching call of giveBack.
 func (o *outbox) take(r *reader) *peerv1.Frame {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if r.next == o.count {
 		return nil
 	}
-	n := max(r.next, o.oldest())
-	r.next = n + 1
-	return o.frames[n%2]
+	r.next, o.lent = max(r.next, o.oldest())+1, o.lent+1
+	return *o.at(r.next - 1)
 }
 
-func (o *outbox) oldest() uint64 { return o.count - min(o.count, o.depth) }
+func (o *outbox) giveBack() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lent--
+}
+
+func (o *outbox) at(n uint64) **peerv1.Frame { return &o.frames[n%uint64(len(o.frames))] }
+
+func (o *outbox) oldest() uint64 { return o.count - min(o.count, uint64(len(o.frames))) }

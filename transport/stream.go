@@ -110,22 +110,29 @@ func (m *Mesh) send(ctx context.Context, l *link, s stream) bool {
 	for ; ctx.Err() == nil; <-reader.ready {
 		finished := l.wanted.Err() != nil
 		for frame := l.outbox.take(reader); frame != nil; frame = l.outbox.take(reader) {
-			if !m.lockstep() {
-				whole := frame
-				if frame = trim(whole, last, m.config.Self.Interval); frame == nil {
-					continue
-				}
-				last = whole
+			var err error
+			if m.lockstep() {
+				err = m.write(s, frame)
+			} else if trimmed := trim(frame, last, m.config.Self.Interval); trimmed != nil {
+				last, err = proto.CloneOf(frame), m.write(s, trimmed)
 			}
-			if s.Send(frame) != nil {
+			if l.outbox.giveBack(); err != nil {
 				return false
 			}
-			m.frames.Add(1)
-			m.bytes.Add(uint64(proto.MarshalOptions{UseCachedSize: true}.Size(frame)))
 		}
 		if finished {
 			return true
 		}
 	}
 	return false
+}
+
+// write returns once gRPC has encoded the frame.
+func (m *Mesh) write(s stream, frame *peerv1.Frame) error {
+	if err := s.Send(frame); err != nil {
+		return err
+	}
+	m.frames.Add(1)
+	m.bytes.Add(uint64(proto.MarshalOptions{UseCachedSize: true}.Size(frame)))
+	return nil
 }
