@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"kindred/discovery/overlay"
+	"kindred/learn"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	MaxFingerprints = 18
 	// DefaultPort is the gossip port of a seed that is given without one.
 	DefaultPort = 7401
+	// anyHost is the usual gossip address of a node that has credentials.
+	anyHost = "0.0.0.0:7401"
 )
 
 // Config describes a node to the gossip.
@@ -63,7 +66,7 @@ func (s settings) loopback() bool { return s.bind.Addr().IsLoopback() }
 func (c Config) check() (s settings, err error) {
 	s.Config = c
 	if c.Name == "" || len(c.Name) > MaxName {
-		return s, fmt.Errorf("a node's name must have 1 to %d bytes, not %d; give another --name", MaxName, len(c.Name))
+		return s, learn.BadSetting("name", "a node's name must have 1 to %d bytes, not %d", MaxName, len(c.Name))
 	}
 	if err := checkChoice(c.Choice); err != nil {
 		return s, err
@@ -72,7 +75,7 @@ func (c Config) check() (s settings, err error) {
 		return s, fmt.Errorf("%d models and monitored columns are over the limit of %d", len(c.Fingerprints), MaxFingerprints)
 	}
 	if s.bind, err = parseLocal(c.Bind); err != nil {
-		return s, fmt.Errorf("cannot gossip on %q: %w; give --gossip as HOST:PORT, such as 127.0.0.1:%d", c.Bind, err, DefaultPort)
+		return s, badAddress("gossip", "HOST:PORT", fmt.Errorf("cannot gossip on %q: %w", c.Bind, err))
 	}
 	if s.rpc, err = parseLocal(c.RPCAddr); err != nil {
 		return s, fmt.Errorf("cannot advertise the gRPC address %q: %w", c.RPCAddr, err)
@@ -86,15 +89,20 @@ func (c Config) check() (s settings, err error) {
 		s.advertise = unmap(s.advertise)
 		switch ip := s.advertise.Addr(); {
 		case !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast():
-			return s, fmt.Errorf("cannot advertise %q; give --advertise the IP address at which other nodes reach this one", c.Advertise)
+			return s, learn.BadSetting("advertise", "%q is not an IP address at which other nodes can reach this one", c.Advertise)
 		case s.loopback() && !ip.IsLoopback():
-			return s, fmt.Errorf("cannot advertise %s: %w", ip, errLoopback)
+			return s, badAddress("gossip", anyHost, fmt.Errorf("cannot advertise %s: %w", ip, errLoopback))
 		}
 	}
 	if len(c.Keys) == 0 && !s.loopback() {
-		return s, fmt.Errorf("gossip on %s would be open to anyone; run `netctl init` and give its node.pem to --credentials", c.Bind)
+		return s, learn.BadSetting("credentials", "gossip on %s would be open to anyone without the node.pem of `netctl init`", c.Bind)
 	}
 	return s, nil
+}
+
+// badAddress returns an error about a setting, and the form that it should have.
+func badAddress(setting, want string, err error) error {
+	return &learn.SettingError{Setting: setting, Want: want, Err: err}
 }
 
 func checkChoice(c overlay.Choice) error {

@@ -31,9 +31,8 @@ type Member struct {
 	// Fingerprints and Version are empty for a node of the first release.
 	Fingerprints []uint64
 	Version      string
-	Boot         uint64 // drawn at random at each start
-	Lost         bool   // it has left or stopped answering
-	Left         bool   // it is lost, and said that it was leaving
+	Lost         bool // it has left or stopped answering
+	Left         bool // it is lost, and said that it was leaving
 }
 
 // Gossip is one node's part in the gossip. It is safe for concurrent use.
@@ -41,11 +40,9 @@ type Gossip struct {
 	settings
 	log     *zap.Logger
 	socket  *socket
-	boot    uint64
+	boot    uint64 // drawn at random at each start
 	started time.Time
 	changed chan struct{}
-	wake    chan struct{}       // has the loop look at a contested name at once
-	stale   chan netip.AddrPort // a member whose list differs from ours
 
 	ctx   context.Context // ends at Close
 	stop  context.CancelFunc
@@ -53,7 +50,8 @@ type Gossip struct {
 	tasks sync.WaitGroup // calls, look-ups and pings under way
 	close sync.Once
 
-	// memberlist calls back under its own lock, so never call it under this one.
+	// memberlist calls back under its own lock, so never call it under this one. What
+	// a tick or a callback does runs under it, and spawns whatever has to wait.
 	mu        sync.Mutex
 	session   *session // nil until there is an address to advertise
 	offline   bool     // no interface has an address
@@ -79,8 +77,6 @@ func Start(config Config) (*Gossip, error) {
 		boot:     rand.Uint64(),
 		started:  time.Now(),
 		changed:  make(chan struct{}, 1),
-		wake:     make(chan struct{}, 1),
-		stale:    make(chan netip.AddrPort, 1),
 	}
 	if g.seeds, err = parseSeeds(config.Seeds, s.loopback()); err != nil {
 		return nil, err
@@ -135,7 +131,7 @@ func (g *Gossip) Forget(name string) bool {
 	if r != nil {
 		delete(g.view.lost, name)
 		g.book.drop(r.addr, name)
-		offer(g.changed, struct{}{})
+		g.notify()
 	}
 	return r != nil
 }
@@ -152,7 +148,9 @@ func (g *Gossip) Known() []string {
 func (g *Gossip) Close() error {
 	var err error
 	g.close.Do(func() {
+		g.mu.Lock()
 		g.stop()
+		g.mu.Unlock()
 		g.loop.Wait()
 		if g.session != nil {
 			g.session.sayLeaving()
@@ -173,53 +171,44 @@ func (g *Gossip) addr() netip.AddrPort {
 
 // run alone replaces g.session, so what it calls may read that without the lock.
 func (g *Gossip) run() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for g.ctx.Err() == nil {
+	for ticks := time.Tick(tick); g.ctx.Err() == nil; {
 		if err := g.followAddress(); err != nil {
 			g.log.Error("cannot gossip on the new address", zap.Error(err))
 		}
-		g.resolveSeeds()
-		if g.session != nil {
-			g.callAbsent(g.session)
-			g.browse(g.session)
-			g.settleNames(g.session)
-		}
-		g.forgetLongLost()
+		g.maintain()
 		g.logProblems()
-		g.waitFor(ticker.C)
-	}
-}
-
-func (g *Gossip) waitFor(ticks <-chan time.Time) {
-	for {
 		select {
-		case <-g.wake:
-			if g.session != nil {
-				g.settleNames(g.session)
-			}
-		case addr := <-g.stale:
-			g.sync(addr)
 		case <-ticks:
-			return
 		case <-g.ctx.Done():
-			return
 		}
 	}
 }
 
-func (g *Gossip) forgetLongLost() {
+func (g *Gossip) maintain() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.resolveSeeds()
+	if s := g.session; s != nil {
+		s.callAbsent()
+		s.browse()
+		s.settleNames()
+	}
 	if g.view.expire(time.Now()) {
-		offer(g.changed, struct{}{})
+		g.notify()
 	}
 }
 
-// offer sends unless that would block.
-func offer[T any](c chan<- T, value T) {
+// spawn starts a task that Close waits for, unless Close has begun. The caller holds the lock.
+func (g *Gossip) spawn(task func()) {
+	if g.ctx.Err() == nil {
+		g.tasks.Go(task)
+	}
+}
+
+// notify signals [Gossip.Changed].
+func (g *Gossip) notify() {
 	select {
-	case c <- value:
+	case g.changed <- struct{}{}:
 	default:
 	}
 }

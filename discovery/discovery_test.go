@@ -143,7 +143,7 @@ func TestTheLargestDescriptionArrives(t *testing.T) {
 	b := start(t, Config{Name: "b", Seeds: []string{a.Addr()}})
 	waitForMembers(t, []string{"b", name}, a, b)
 
-	want := Member{Member: overlay.Member{Name: name, Choice: choice}, Addr: "127.0.0.1:7000", GossipAddr: a.Addr(), Fingerprints: fingerprints, Version: version, Boot: a.boot}
+	want := Member{Member: overlay.Member{Name: name, Choice: choice}, Addr: "127.0.0.1:7000", GossipAddr: a.Addr(), Fingerprints: fingerprints, Version: version}
 	if diff := gocmp.Diff(want, member(a, name)); diff != "" {
 		t.Errorf("as it sees itself (-want +got):\n%s", diff)
 	}
@@ -169,7 +169,7 @@ func TestARestartOnANewAddressIsNoDuplicate(t *testing.T) {
 		}
 		b = start(t, Config{Name: "b", Keys: private(t), Known: known})
 		eventually(t, func() error {
-			if m := member(a, "b"); m.GossipAddr != b.Addr() || m.Boot != b.boot || m.Lost || len(live(b)) != 2 {
+			if m := member(a, "b"); m.GossipAddr != b.Addr() || m.Lost || len(live(b)) != 2 {
 				return fmt.Errorf("a sees %+v", m)
 			}
 			return nil
@@ -315,12 +315,12 @@ func TestRefusals(t *testing.T) {
 	taken := start(t, Config{Name: "a"}).Addr()
 	for want, change := range map[string]func(*Config){
 		"stop what is using the port": func(c *Config) { c.Bind = taken },
-		"as HOST:PORT, such as":       func(c *Config) { c.Bind = "7401" },
+		`cannot gossip on "7401"`:     func(c *Config) { c.Bind = "7401" },
 		"1 to 64 bytes":               func(c *Config) { c.Name = strings.Repeat("x", MaxName+1) },
 		"the limit is 32":             func(c *Config) { c.Choice.Listed = make([]string, overlay.MaxListed+1) },
 		"must be finite":              func(c *Config) { c.Choice.Position = &overlay.Position{X: math.NaN()} },
-		"give --advertise the IP":     func(c *Config) { c.Advertise = "0.0.0.0" },
-		"gossip address as HOST:PORT": func(c *Config) { c.Seeds = []string{"http://localhost:7401"} },
+		"is not an IP address":        func(c *Config) { c.Advertise = "0.0.0.0" },
+		"another node's gossip":       func(c *Config) { c.Seeds = []string{"http://localhost:7401"} },
 		"gossip key":                  func(c *Config) { c.Keys = [][]byte{{1}} },
 	} {
 		config := Config{Name: "b", Bind: "127.0.0.1:0", RPCAddr: "127.0.0.1:1"}

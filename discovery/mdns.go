@@ -19,9 +19,9 @@ import (
 
 const (
 	service = "_kindred._udp"
-	// browseEvery is how often the network as a whole browses the LAN. Every node
-	// answers each query, so a fixed rate for each would cost the square.
-	browseEvery = 5 * time.Second
+	// A node browses the LAN this often while it is alone, and a network as a whole this
+	// often. Every node answers each query, so a fixed rate for each would cost the square.
+	browseAlone, browseJoined = 5 * time.Second, 15 * time.Second
 )
 
 // networkTags name the node's keys in public without giving them away.
@@ -65,30 +65,30 @@ func (s *session) announce() {
 }
 
 // browse joins the nodes on the LAN that share a key and are not yet members.
-func (g *Gossip) browse(s *session) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
-	if s.responder == nil || !s.browsed.due(now, browseEvery, len(g.view.live)) {
+func (s *session) browse() {
+	g, now, every := s.g, time.Now(), browseJoined
+	if g.view.alone() {
+		every = browseAlone
+	}
+	if s.responder == nil || !s.browsed.due(now, every, len(g.view.live)) {
 		return
 	}
 	s.browsed.restart(now)
-	g.tasks.Go(func() {
+	g.spawn(func() {
 		var foreign netip.AddrPort
 		calls, tags := 0, networkTags(g.Keys)
 		for from, records := range lan.Ask(g.ctx, s.addr.Addr(), service+".local.", dns.TypePTR) {
 			addr, theirs := describe(from, records)
-			g.mu.Lock()
-			known := g.view.has(addr)
-			g.mu.Unlock()
-			switch {
-			case known || addr.Port() == 0:
-			case !shareTag(tags, theirs):
-				foreign = addr
-			case calls < callsPerTick:
-				calls++
-				g.tasks.Go(func() { _ = s.join(addr) }) // the next browse tries again
-			}
+			s.locked(func(*Gossip) {
+				switch {
+				case g.view.has(addr) || addr.Port() == 0:
+				case !shareTag(tags, theirs):
+					foreign = addr
+				case calls < callsPerTick:
+					calls++
+					g.spawn(func() { _ = s.join(addr) }) // the next browse tries again
+				}
+			})
 		}
 		s.locked(func(g *Gossip) { g.foreign = foreign })
 	})

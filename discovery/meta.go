@@ -113,7 +113,7 @@ func (m meta) choice() overlay.Choice {
 func (m meta) member(name string, gossip netip.AddrPort) Member {
 	return Member{
 		Member: overlay.Member{Name: name, Choice: m.choice()},
-		Addr:   m.rpc().String(), GossipAddr: gossip.String(), Fingerprints: m.fingerprints, Version: m.version, Boot: m.Boot,
+		Addr:   m.rpc().String(), GossipAddr: gossip.String(), Fingerprints: m.fingerprints, Version: m.version,
 	}
 }
 

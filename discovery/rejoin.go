@@ -141,10 +141,8 @@ func (g *Gossip) contacts() []*contact {
 }
 
 // callAbsent calls the contacts that have waited longest, if they are due.
-func (g *Gossip) callAbsent(s *session) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now()
+func (s *session) callAbsent() {
+	g, now := s.g, time.Now()
 	due := slices.DeleteFunc(g.contacts(), func(c *contact) bool {
 		return c.calling || !c.due(now, c.interval(g.view.alone()), len(g.view.live))
 	})
@@ -152,7 +150,7 @@ func (g *Gossip) callAbsent(s *session) {
 	for _, c := range due[:min(len(due), callsPerTick)] {
 		c.calling = true
 		c.restart(now)
-		g.tasks.Go(func() {
+		g.spawn(func() {
 			err := s.join(c.addr)
 			g.mu.Lock()
 			defer g.mu.Unlock()

@@ -42,10 +42,10 @@ func parseSeeds(texts []string, loopback bool) ([]*seed, error) {
 		number, err := strconv.ParseUint(port, 10, 16)
 		ip, _ := netip.ParseAddr(host) // not valid for a name
 		if err != nil || number == 0 || host == "" || !ip.IsValid() && strings.ContainsAny(host, ":/, \t") {
-			return nil, fmt.Errorf("cannot join %q; give --join another node's gossip address as HOST:PORT", text)
+			return nil, badAddress("join", "HOST:PORT", fmt.Errorf("%q is not another node's gossip address", text))
 		}
 		if loopback && !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
-			return nil, fmt.Errorf("cannot join %s: %w", text, errLoopback)
+			return nil, badAddress("gossip", anyHost, fmt.Errorf("cannot join %s: %w", text, errLoopback))
 		}
 		s := &seed{text: text, port: uint16(number)}
 		if ip.IsValid() {
@@ -83,8 +83,6 @@ func (g *Gossip) seedAddrs() []netip.AddrPort {
 
 // resolveSeeds looks up the names that are due. A failure keeps the last answer.
 func (g *Gossip) resolveSeeds() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	every := resolveJoined
 	if g.view.alone() {
 		every = resolveAlone
@@ -94,7 +92,7 @@ func (g *Gossip) resolveSeeds() {
 			continue
 		}
 		s.resolving = true
-		g.tasks.Go(func() {
+		g.spawn(func() {
 			ips, err := lookUp(g.ctx, s.host)
 			g.mu.Lock()
 			defer g.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/mdns"
@@ -29,10 +28,10 @@ type session struct {
 	g         *Gossip
 	id        string // the node's name, "#", and random digits
 	addr      netip.AddrPort
-	list      *memberlist.Memberlist
-	responder *mdns.Server // nil unless mDNS is on
+	list      *memberlist.Memberlist // nil in the first callbacks
+	responder *mdns.Server           // nil unless mDNS is on
 	browsed   pace
-	syncing   atomic.Bool
+	syncing   bool
 }
 
 // newSession moves the node to addr.
@@ -148,13 +147,14 @@ func (s *session) NotifyJoin(n *memberlist.Node) {
 		return
 	}
 	s.locked(func(g *Gossip) {
-		if !g.view.put(r, time.Now()) {
-			offer(g.wake, struct{}{})
-		} else if !r.self {
+		switch joined := g.view.put(r, time.Now()); {
+		case joined && !r.self:
 			g.log.Info("member joined", zap.String("member", r.name), zap.Stringer("address", r.addr))
+		case !joined && s.list != nil:
+			s.settleNames()
 		}
 		g.found(r.addr, r.name)
-		offer(g.changed, struct{}{})
+		g.notify()
 	})
 }
 
@@ -177,7 +177,7 @@ func (s *session) NotifyLeave(n *memberlist.Node) {
 				g.book.miss(r.addr, r.name, now)
 			}
 		}
-		offer(g.changed, struct{}{})
+		g.notify()
 	})
 }
 
@@ -199,7 +199,7 @@ func (s *session) NotifyPingComplete(n *memberlist.Node, _ time.Duration, payloa
 	s.locked(func(g *Gossip) {
 		g.udp = udpHealth{}
 		if err == nil && len(payload) >= 8 && binary.BigEndian.Uint64(payload) != g.view.digest && time.Since(g.view.changed) > quietBeforeSync {
-			offer(g.stale, r.addr)
+			s.sync(r.addr)
 		}
 	})
 }
@@ -212,17 +212,18 @@ func (s *session) answeredOnlyTCP() {
 		g.udp.fail(g.socket.accepted.Load())
 		due := g.udp.blocked() && g.udp.failures%syncEveryFailures == 0 || s.list != nil && s.list.GetHealthScore() > 0
 		if others := g.view.others(); due && len(others) > 0 {
-			offer(g.stale, others[rand.IntN(len(others))])
+			s.sync(others[rand.IntN(len(others))])
 		}
 	})
 }
 
 // sync exchanges lists with a member, unless an exchange is under way.
-func (g *Gossip) sync(addr netip.AddrPort) {
-	if s := g.session; s != nil && s.syncing.CompareAndSwap(false, true) {
-		g.tasks.Go(func() {
-			defer s.syncing.Store(false)
+func (s *session) sync(addr netip.AddrPort) {
+	if s.list != nil && !s.syncing {
+		s.syncing = true
+		s.g.spawn(func() {
 			_ = s.join(addr) // the next probe finds the difference again
+			s.locked(func(*Gossip) { s.syncing = false })
 		})
 	}
 }
@@ -252,7 +253,7 @@ func (s *session) NotifyMsg(message []byte) {
 		for _, r := range append([]*record{g.view.lost[name]}, g.view.live[name]...) {
 			if r != nil && r.id == id {
 				r.leaving = true
-				offer(g.changed, struct{}{})
+				g.notify()
 			}
 		}
 	})

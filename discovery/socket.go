@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/hashicorp/memberlist"
 	"golang.org/x/net/netutil"
+
+	"kindred/learn"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 	errorPause = 100 * time.Millisecond
 )
 
-var errLoopback = errors.New("this node gossips on loopback only; give it --credentials from `netctl init`, and --gossip 0.0.0.0:7401")
+var errLoopback = errors.New("this node gossips on loopback only, and any other address needs credentials from `netctl init`")
 
 // A socket is memberlist's transport. Unlike the built-in one, it keeps its port
 // from one session to the next, confines a loopback node to loopback, and ends
@@ -58,12 +59,11 @@ func listen(addr netip.AddrPort) (*socket, error) {
 	for try := 1; err != nil && addr.Port() == 0 && try < bindTries; try++ {
 		err = s.bind(addr)
 	}
-	if err != nil {
-		remedy := "stop what is using the port, or give --gossip another"
-		if errors.Is(err, syscall.EADDRNOTAVAIL) {
-			remedy = "give --gossip an address of this host, or 0.0.0.0 for whichever it gets"
-		}
-		return nil, fmt.Errorf("cannot gossip: %w; %s", err, remedy)
+	switch {
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return nil, learn.BadSetting("gossip", "cannot gossip: %w; use an address of this host, or 0.0.0.0 for whichever it gets", err)
+	case err != nil:
+		return nil, learn.BadSetting("gossip", "cannot gossip: %w; stop what is using the port, or choose another", err)
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.readers.Go(func() { pump(s.ctx, s.packets, s.packetReader()) })

@@ -15,42 +15,18 @@ import (
 	"kindred/engine"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
-	"kindred/transport"
 )
 
-const (
-	// lostAfter is how long a round waits for a neighbour. It allows for
-	// hundreds of processes that open their streams on one busy machine.
-	lostAfter = time.Minute
-	// maxEarly bounds the frames held for one neighbour. It runs one round ahead
-	// at most, and a new stream may repeat two frames.
-	maxEarly = 4
-)
+// lostAfter is how long the rounds of one request may take. It allows for hundreds of
+// processes that open their streams on one busy machine.
+const lostAfter = time.Minute
 
 var errLost = errors.New("a round took too long")
 
 // A replay is the state of a node in lockstep.
 type replay struct {
 	planned bool
-	early   map[string][]transport.Delivery // frames that wait for their round
 	origin  engine.Origin
-}
-
-func (r *replay) hold(d transport.Delivery) {
-	held := r.early[d.From.Name]
-	r.early[d.From.Name] = append(held[max(0, len(held)+1-maxEarly):], d)
-}
-
-// release returns a neighbour's frame for a round, if it has come.
-func (r *replay) release(name string, round uint64) (transport.Delivery, bool) {
-	held := r.early[name]
-	for i, d := range held {
-		if d.Frame.Round == round {
-			r.early[name] = slices.Delete(held, 0, i+1)
-			return d, true
-		}
-	}
-	return transport.Delivery{}, false
 }
 
 // Lockstep runs the rounds of a replay. Each waits for every neighbour's frame
@@ -103,7 +79,7 @@ func (n *Node) plan(plan *controlv1.Plan) error {
 		fleet = overlay.Default(names)
 	}
 	n.addresses = plan.GetAddresses()
-	n.replay = replay{planned: true, origin: engine.Origin{Whole: !plan.GetPartial()}, early: make(map[string][]transport.Delivery)}
+	n.replay = replay{planned: true, origin: engine.Origin{Whole: !plan.GetPartial()}}
 	n.engine.SetFleet(fleet)
 	n.advance() // as in the simulator, the first rows already have neighbours
 	return nil
@@ -120,10 +96,8 @@ func (n *Node) play(ctx context.Context, request *controlv1.LockstepRequest) (*c
 	if err != nil || !n.replay.planned || count != uint64(rows.count) || len(rows.times) != rows.count || len(times) != len(rounds) {
 		return nil, status.Errorf(codes.InvalidArgument, "send a plan first, and then a time for each round, and a time and %d values for each row", len(n.columns))
 	}
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	timeout := time.AfterFunc(lostAfter, func() { giveUp(errLost) })
-	defer timeout.Stop()
+	ctx, cancel := context.WithTimeoutCause(ctx, lostAfter, errLost)
+	defer cancel()
 	response, next := &controlv1.LockstepResponse{}, 0
 	for i, count := range rounds {
 		round, now, last := &controlv1.Round{}, bounded(learn.Time(times[i])), request.GetLast() && i == len(rounds)-1
@@ -138,7 +112,6 @@ func (n *Node) play(ctx context.Context, request *controlv1.LockstepRequest) (*c
 			n.engine.Flush()
 			n.record(round)
 		}
-		timeout.Reset(lostAfter)
 		if err := n.exchange(ctx); err != nil {
 			return nil, err
 		}
@@ -174,12 +147,8 @@ func (n *Node) exchange(ctx context.Context) error {
 	n.advance()
 	n.send(n.engine.Share())
 	for _, name := range n.engine.Neighbours() {
-		d, err := n.await(ctx, name)
-		if err != nil {
+		if err := n.await(ctx, name); err != nil {
 			return err
-		}
-		if n.engine.Receive(d.From, &d.Frame); n.engine.Traffic().Refused > 0 {
-			return status.Errorf(codes.Aborted, "%q sent an unusable message", name)
 		}
 	}
 	n.engine.Combine()
@@ -189,22 +158,23 @@ func (n *Node) exchange(ctx context.Context) error {
 	return nil
 }
 
-// await returns a neighbour's frame for the current round.
-func (n *Node) await(ctx context.Context, name string) (transport.Delivery, error) {
-	round := n.engine.Traffic().Rounds
-	for {
-		d, ok := n.replay.release(name, round)
-		if ok {
-			return d, nil
-		}
+// await gives the engine a neighbour's frame for the current round.
+func (n *Node) await(ctx context.Context, name string) error {
+	for round, frames := n.engine.Traffic().Rounds, n.mesh.From(name); ; {
 		select {
-		case d := <-n.frames:
-			n.replay.hold(d)
+		case d := <-frames:
+			if d.Frame.Round != round {
+				continue // a repeat
+			}
+			if n.engine.Receive(d.From, &d.Frame); n.engine.Traffic().Refused > 0 {
+				return status.Errorf(codes.Aborted, "%q sent an unusable message", name)
+			}
+			return nil
 		case <-ctx.Done():
 			if errors.Is(context.Cause(ctx), errLost) {
-				return d, status.Errorf(codes.Unavailable, "lost the neighbour %q in round %d (%s)", name, round, n.whySilent(name))
+				return status.Errorf(codes.Unavailable, "lost the neighbour %q in round %d (%s)", name, round, n.whySilent(name))
 			}
-			return d, status.FromContextError(ctx.Err()).Err()
+			return status.FromContextError(ctx.Err()).Err()
 		}
 	}
 }

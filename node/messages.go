@@ -10,14 +10,6 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// optional returns v as a field that is absent unless v is finite.
-func optional(v float64) *float64 {
-	if !intake.Present(v) {
-		return nil
-	}
-	return &v
-}
-
 // informed withholds the zero that a learner predicts until it has had a sample
 // or a neighbour's help, which is not a guess worth acting on.
 func informed(e engine.Estimate) engine.Estimate {
@@ -28,9 +20,9 @@ func informed(e engine.Estimate) engine.Estimate {
 }
 
 func prediction(e engine.Estimate) *controlv1.Prediction {
-	p := &controlv1.Prediction{Column: e.Model.Target(), Value: optional(e.Value), Target: optional(e.Reading), Suspect: e.Suspect, StoodIn: e.StoodIn}
+	p := &controlv1.Prediction{Column: e.Model.Target(), Value: intake.Optional(e.Value), Target: intake.Optional(e.Reading), Suspect: e.Suspect, StoodIn: e.StoodIn}
 	if p.Value != nil {
-		p.Margin, p.Alone, p.Low, p.High = optional(e.Margin), optional(e.Alone), optional(e.Low), optional(e.High)
+		p.Margin, p.Alone, p.Low, p.High = intake.Optional(e.Margin), intake.Optional(e.Alone), intake.Optional(e.Low), intake.Optional(e.High)
 	}
 	switch p.Estimated = p.Target == nil; {
 	case !p.Estimated:

@@ -116,11 +116,11 @@ func (n *Node) monitorStatuses() (list []*controlv1.MonitorStatus) {
 func (n *Node) standIn(e monitor.Estimate) *controlv1.Prediction {
 	p := &controlv1.Prediction{
 		Node: e.Node, Speaker: n.config.Name, Column: e.Column, Time: int64(e.Time), Monitored: true,
-		Value: optional(e.Expected), Low: optional(e.Low), High: optional(e.High), Margin: optional((e.High - e.Low) / 2),
+		Value: intake.Optional(e.Expected), Low: intake.Optional(e.Low), High: intake.Optional(e.High), Margin: intake.Optional((e.High - e.Low) / 2),
 		Source: string(e.Source), Flag: string(e.Flag), Estimated: e.Source != monitor.Measured,
 	}
 	if !p.Estimated {
-		p.Target = optional(e.Reading)
+		p.Target = intake.Optional(e.Reading)
 	}
 	return p
 }
@@ -131,7 +131,7 @@ func (n *Node) event(e monitor.Event) *controlv1.Event {
 		event.End = new(int64(e.End))
 	}
 	if e.Kind != monitor.Silent {
-		event.Size = optional(e.Size)
+		event.Size = intake.Optional(e.Size)
 	}
 	return event
 }

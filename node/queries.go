@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"kindred/engine"
+	"kindred/intake"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -32,7 +33,7 @@ func (n *Node) estimate(m *engine.Model) *controlv1.EstimateResponse {
 	e := &controlv1.EstimateResponse{
 		Node: n.config.Name, Target: m.Target(), Round: n.engine.Traffic().Rounds, Samples: m.Counts().Samples,
 		Weights: weights(m), Linked: m.AppendLinked(nil), Centres: uint32(report.Centres), Unlike: report.Unlike, Follows: report.Follows,
-		Error: optional(together.RMSE()), ErrorAlone: optional(alone.RMSE()), ErrorRate: optional(together.ErrorRate()),
+		Error: intake.Optional(together.RMSE()), ErrorAlone: intake.Optional(alone.RMSE()), ErrorRate: intake.Optional(together.ErrorRate()),
 		Period: period(m), LastLabel: lastLabel(m),
 	}
 	_, e.Relearning = m.Relearning()

@@ -30,10 +30,6 @@ func (n *Node) startRounds() {
 }
 
 func (n *Node) receive(d transport.Delivery) {
-	if n.config.Lockstep {
-		n.replay.hold(d)
-		return
-	}
 	n.setClock()
 	n.engine.Receive(d.From, &d.Frame)
 	n.planHurry()

@@ -19,6 +19,7 @@ var errNotOpen = errors.New("no stream has opened yet")
 type link struct {
 	name, addr string
 	outbox     outbox
+	inbox      chan Delivery // its own in lockstep, and otherwise the mesh's
 
 	ctx     context.Context // ends a while after wanted, or with the mesh
 	cancel  context.CancelFunc
@@ -31,12 +32,13 @@ type link struct {
 	err    error // why there is none
 }
 
-func newLink(ctx context.Context, name, addr string, lockstep bool) *link {
-	l := &link{name: name, addr: addr, err: errNotOpen}
-	if l.outbox.frames = make([]*peerv1.Frame, 2); !lockstep {
-		l.outbox.frames = l.outbox.frames[:1]
+func (m *Mesh) newLink(name, addr string) *link {
+	l := &link{name: name, addr: addr, inbox: m.config.Inbox, outbox: outbox{frames: make([]*peerv1.Frame, 1)}, err: errNotOpen}
+	if m.lockstep() {
+		// A neighbour runs one round ahead at most, and a new stream may repeat two frames.
+		l.inbox, l.outbox.frames = make(chan Delivery, 4), make([]*peerv1.Frame, 2)
 	}
-	l.ctx, l.cancel = context.WithCancel(ctx)
+	l.ctx, l.cancel = context.WithCancel(m.ctx)
 	l.wanted, l.dismiss = context.WithCancel(l.ctx)
 	return l
 }

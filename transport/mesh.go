@@ -20,8 +20,8 @@ type Delivery struct {
 type Config struct {
 	Self        engine.Peer
 	Credentials *credentials.Credentials // nil on a loopback network
-	// Inbox receives the frames. While it is full, the streams wait.
-	Inbox chan<- Delivery
+	// Inbox receives a live node's frames. While it is full, the streams wait.
+	Inbox chan Delivery
 }
 
 // Totals count what a mesh has sent.
@@ -70,7 +70,7 @@ func (m *Mesh) SetNeighbours(addresses map[string]string) {
 		if m.links[name] != nil {
 			continue
 		}
-		l := newLink(m.ctx, name, addr, m.lockstep())
+		l := m.newLink(name, addr)
 		m.links[name] = l
 		if m.config.Self.Name < name {
 			m.tasks.Go(func() { m.keepDialling(l) })
@@ -85,6 +85,15 @@ func (m *Mesh) Send(name string, frame *engine.Frame) {
 	if l, _ := m.link(name); l != nil && l.outbox.put(frame) {
 		m.dropped.Add(1)
 	}
+}
+
+// From returns the channel on which a neighbour's frames come in lockstep, in order but
+// for repeats. It is nil for a node that is no neighbour.
+func (m *Mesh) From(name string) <-chan Delivery {
+	if l, _ := m.link(name); l != nil {
+		return l.inbox
+	}
+	return nil
 }
 
 // Trouble returns why the stream to a neighbour is down, or nil if it is up.

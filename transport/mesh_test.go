@@ -29,13 +29,14 @@ func frameOf(round uint64, phi ...float64) *engine.Frame {
 type end struct {
 	*transport.Mesh
 	addr   string
+	other  string // its one neighbour
 	inbox  chan transport.Delivery
 	server *grpc.Server
 }
 
 func newEnd(t *testing.T, name string, interval time.Duration) *end {
 	t.Helper()
-	e := &end{inbox: make(chan transport.Delivery, 1)}
+	e := &end{other: map[string]string{"a": "b", "b": "a"}[name], inbox: make(chan transport.Delivery, 1)}
 	e.Mesh = transport.NewMesh(transport.Config{Self: engine.Peer{Name: name, Interval: interval}, Inbox: e.inbox})
 	t.Cleanup(e.Close)
 	e.server, e.addr = serve(t, "127.0.0.1:0", e.Mesh)
@@ -67,7 +68,7 @@ func pair(t *testing.T, interval time.Duration) (a, b *end) {
 func (e *end) next(t *testing.T) *engine.Frame {
 	t.Helper()
 	select {
-	case d := <-e.inbox:
+	case d := <-e.From(e.other):
 		return &d.Frame
 	case <-time.After(time.Minute):
 		t.Fatal("no frame came")

@@ -41,7 +41,7 @@ func (m *Mesh) carry(l *link, peer engine.Peer, s stream, closeSend func() error
 	defer func() { l.detach(ctx, err) }()
 
 	ended := make(chan error, 2)
-	go func() { ended <- m.receive(ctx, peer, s) }()
+	go func() { ended <- m.receive(ctx, l, peer, s) }()
 	go func() {
 		if !m.send(ctx, l, s) {
 			return // Recv has the reason
@@ -62,7 +62,7 @@ func (m *Mesh) carry(l *link, peer engine.Peer, s stream, closeSend func() error
 	}
 }
 
-func (m *Mesh) receive(ctx context.Context, peer engine.Peer, s stream) error {
+func (m *Mesh) receive(ctx context.Context, l *link, peer engine.Peer, s stream) error {
 	limiter := rate.NewLimiter(floodFactor*rate.Every(max(peer.Interval, MinInterval)), floodBurst)
 	// A wait for the limiter must also end with the stream, or a flooding
 	// neighbour could hold up a shutdown.
@@ -78,24 +78,14 @@ func (m *Mesh) receive(ctx context.Context, peer engine.Peer, s stream) error {
 			return err
 		}
 		last = restore(frame, last)
-		if !m.deliver(ctx, Delivery{From: peer, Frame: Decode(last)}) || !m.lockstep() && limiter.Wait(waiting) != nil {
+		select {
+		case l.inbox <- Delivery{From: peer, Frame: Decode(last)}:
+		case <-ctx.Done():
 			return errHungUp
 		}
-	}
-}
-
-// deliver waits for room in the inbox, and fails if ctx ends first.
-func (m *Mesh) deliver(ctx context.Context, d Delivery) bool {
-	select {
-	case m.config.Inbox <- d: // the usual case, which needs no full select
-		return true
-	default:
-	}
-	select {
-	case m.config.Inbox <- d:
-		return true
-	case <-ctx.Done():
-		return false
+		if !m.lockstep() && limiter.Wait(waiting) != nil {
+			return errHungUp
+		}
 	}
 }
 
