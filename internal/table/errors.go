@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"kindred/internal/lists"
 )
 
 // An Error says where a table is wrong.
@@ -58,17 +60,11 @@ func Quote(text string) string {
 // QuoteAll lists names, or as many as are useful in one line.
 func QuoteAll(names []string) string {
 	const limit = 40
-	var quoted []string
-	for _, name := range names {
-		if len(quoted) == limit {
-			quoted = append(quoted, "…")
-			break
-		}
-		if name != "" {
-			quoted = append(quoted, Quote(name))
-		}
+	names = lists.Filter(names, func(name string) bool { return name != "" })
+	if len(names) > limit {
+		return QuoteAll(names[:limit]) + ", …"
 	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(lists.Map(names, Quote), ", ")
 }
 
 // ShellWord returns text as it can be pasted into a command, or a placeholder.

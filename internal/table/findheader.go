@@ -1,13 +1,14 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+
+	"kindred/internal/lists"
 )
 
 // maxPreamble is how many lines of titles and notes may precede the header.
@@ -15,6 +16,12 @@ const maxPreamble = 100
 
 // separators are in order of preference. Spaces come last, since names hold them too.
 const separators = "\t;,| "
+
+var (
+	dateOrClock = regexp.MustCompile(`^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?:$|[ T])|\d{1,2}:\d\d)`)
+	// archives are the starts of a zip file, a gzip file and an old Excel workbook.
+	archives = []string{"PK\x03\x04", "\x1f\x8b", "\xd0\xcf"}
+)
 
 // records is a table as rows of text, whatever its format.
 type records interface {
@@ -30,7 +37,7 @@ type records interface {
 type candidate struct {
 	cells     header // as they are in the file
 	separator rune
-	index     int // of the line
+	line      int
 
 	found     int  // how many of the wanted columns it has
 	complete  bool // it has all those required
@@ -45,78 +52,62 @@ type candidate struct {
 func (r *Reader) findHeader(lines *Lines) (records, error) {
 	var seen []string
 	var candidates []*candidate
-	begin := func(c *candidate) (records, error) {
-		lines.unread(seen[c.index+1:])
-		return newCSVRecords(lines, c, r.rename.apply(c.cells)), nil
-	}
-	for len(seen) < maxPreamble {
+	var best *candidate
+	for best == nil && len(seen) < maxPreamble {
 		text, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
-			return nil, err
 		}
 		seen = append(seen, text)
 		switch trimmed := strings.TrimSpace(text); {
+		case err != nil:
+			return nil, err
 		case trimmed == "":
 			continue
-		case strings.HasPrefix(trimmed, "PK\x03\x04"), strings.HasPrefix(trimmed, "\x1f\x8b"), strings.HasPrefix(trimmed, "\xd0\xcf"):
+		case slices.ContainsFunc(archives, func(start string) bool { return strings.HasPrefix(trimmed, start) }):
 			return nil, errors.New("this is a spreadsheet or an archive: if it is .xlsx or .gz, give it as a file whose name ends so; or else unpack it, or save it as CSV")
 		case trimmed == "[", trimmed == "{", strings.HasPrefix(trimmed, "[{"):
 			return nil, errors.New("this is a JSON array or document: give one object a line, as jq -c '.[]' writes")
 		case trimmed[0] == '{':
 			return newJSONRecords(lines, trimmed, r)
 		}
-		splits := splitEveryWay(text)
-		if above := confirm(candidates, splits); above != nil {
-			if above.complete || r.source.Stream { // a stream might never reach maxPreamble
-				return begin(above)
+		if above := lists.Filter(candidates, func(c *candidate) bool { return c.confirm(text) }); len(above) > 0 {
+			if c := slices.MaxFunc(above, (*candidate).compare); c.complete || r.source.Stream { // a stream might never reach maxPreamble
+				best = c
 			}
 			continue
 		}
-		c := r.candidate(text, splits)
-		c.index = len(seen) - 1
-		// Prose can hold the names too, so such a line must wait for its rows.
-		if c.complete && !c.comment && c.separator != ' ' {
-			return begin(c)
+		c := r.candidate(text)
+		c.line, c.comment, candidates = len(seen), isComment(text), append(candidates, c)
+		if c.complete && !c.comment && c.separator != ' ' { // prose can hold the names too, and so must wait for its rows
+			best = c
 		}
-		candidates = append(candidates, c)
 	}
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("it is empty: it needs a header with %s", QuoteAll(r.want.required()))
+	} else if best == nil {
+		best = slices.MaxFunc(candidates, (*candidate).compare)
 	}
-	best := slices.MaxFunc(candidates, (*candidate).compare)
 	if best.found == 0 && !best.plausible && best.cells.isData() {
 		return nil, fmt.Errorf("it has no header: add a first line that names the columns, with %s among them", QuoteAll(r.want.required()))
 	}
-	return begin(best)
+	lines.unread(seen[best.line:])
+	return newCSVRecords(lines, best, r.rename.apply(best.cells)), nil
 }
 
-func splitEveryWay(line string) map[rune][]string {
-	splits := make(map[rune][]string)
-	for _, separator := range separators {
-		if cells, err := SplitLine(line, separator); err == nil {
-			splits[separator] = cells
-		}
+// confirm reports whether a line is a row of data under c, and remembers if it is.
+func (c *candidate) confirm(line string) bool {
+	if !c.plausible {
+		return false
 	}
-	return splits
-}
-
-// confirm marks the candidates under which a line is a row of data, and returns
-// the best of them, or nil.
-func confirm(candidates []*candidate, splits map[rune][]string) (best *candidate) {
-	for _, c := range candidates {
-		cells, named := splits[c.separator], c.cells.named()
-		if c.separator == ' ' {
-			cells = joinDateAndClock(cells, named)
-		}
-		if c.plausible && len(cells) >= named && blank(cells[named:]) && slices.ContainsFunc(cells, startsNumber) {
-			if c.confirmed = true; best == nil || c.compare(best) > 0 {
-				best = c
-			}
-		}
+	cells, _ := SplitLine(line, c.separator) // a broken line is no row
+	named := c.cells.named()
+	if c.separator == ' ' {
+		cells = joinDateAndClock(cells, named)
 	}
-	return best
+	fits := len(cells) >= named && blank(cells[named:]) && slices.ContainsFunc(cells, startsNumber)
+	c.confirmed = c.confirmed || fits
+	return fits
 }
 
 func (c *candidate) compare(d *candidate) int {
@@ -134,21 +125,20 @@ func one(b bool) int {
 }
 
 // candidate returns the best reading of a line as a header.
-func (r *Reader) candidate(line string, splits map[rune][]string) *candidate {
+func (r *Reader) candidate(line string) *candidate {
 	best := r.judge(header{tidy(line)}, ',')
 	for _, separator := range separators {
-		cells := newHeader(splits[separator])
+		cells, err := SplitLine(line, separator)
+		if err != nil || separator == ' ' && len(best.cells) > 1 && best.plausible {
+			continue
+		}
 		if separator == ' ' && len(cells) > 1 && cells[0] == "#" {
 			cells = cells[1:]
 		}
-		if len(cells) == 0 || (separator == ' ' && len(best.cells) > 1 && best.plausible) {
-			continue
-		}
-		if c := r.judge(cells, separator); c.compare(best) > 0 {
+		if c := r.judge(newHeader(cells), separator); c.compare(best) > 0 {
 			best = c
 		}
 	}
-	best.comment = isComment(line)
 	return best
 }
 
@@ -161,18 +151,12 @@ func (r *Reader) judge(cells header, separator rune) *candidate {
 	absent := h.lacks(r.want.Columns)
 	c.found = len(r.want.Columns) - len(absent)
 	c.complete = !slices.ContainsFunc(r.want.required(), func(name string) bool { return slices.Contains(absent, name) })
-	c.timed = h.timeAmong(usualTimeColumns, nil) != nil || (len(r.options.TimeColumns) > 0 && len(h.lacks(r.options.TimeColumns)) == 0)
-	c.plausible = c.complete || (c.timed && len(h) > 2) || (cmp.Or(c.timed, c.found > 0, h.firstOf(valueNames, nil) >= 0) && !cells.isData())
+	c.timed = h.timeAmong(usualTimeColumns, nil) != nil || len(r.options.TimeColumns) > 0 && len(h.lacks(r.options.TimeColumns)) == 0
+	c.plausible = c.complete || c.timed && len(h) > 2 || (c.timed || c.found > 0 || h.firstOf(valueNames, nil) >= 0) && !cells.isData()
 	return c
 }
 
-var dateOrClock = regexp.MustCompile(`^(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?:$|[ T])|\d{1,2}:\d\d)`)
-
 // isData reports whether half the cells, or more, are numbers or times.
 func (h header) isData() bool {
-	balance := 0
-	for _, cell := range h {
-		balance += 2*one(startsNumber(cell)) - one(cell != "")
-	}
-	return balance >= 0
+	return 2*len(lists.Filter(h, startsNumber)) >= len(lists.Filter(h, func(cell string) bool { return cell != "" }))
 }

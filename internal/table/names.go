@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"kindred/internal/lists"
 )
 
 var errEncoding = errors.New("the text is not UTF-8: name its encoding, as in --encoding windows-1252")
@@ -36,13 +38,7 @@ func LooseName(name string) string { return strings.TrimSuffix(fold(name), ".") 
 // A header is the tidied names of a table's columns.
 type header []string
 
-func newHeader(cells []string) header {
-	h := make(header, len(cells))
-	for i, cell := range cells {
-		h[i] = tidy(cell)
-	}
-	return h
-}
+func newHeader(cells []string) header { return lists.Map(cells, tidy) }
 
 // named returns how many columns there are, up to the last that has a name.
 func (h header) named() int {
@@ -126,7 +122,7 @@ func Match(columns []string, name string, wanted []string) int {
 
 // lacks returns those of names that no column has.
 func (h header) lacks(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return h.matches(name, names) != nil })
+	return lists.Filter(names, func(name string) bool { return h.matches(name, names) == nil })
 }
 
 // locate returns the index of each name's column, or -1 where there is none.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
+
+	"kindred/internal/lists"
 )
 
 // Stdin is the path that stands for standard input.
@@ -117,10 +119,7 @@ type pattern struct{ *regexp.Regexp }
 // stands for one of the given names or, if those are nil, for any.
 func compilePattern(text string, nodes, columns []string) pattern {
 	group := func(name string, choices []string) string {
-		var quoted []string
-		for _, choice := range choices {
-			quoted = append(quoted, regexp.QuoteMeta(tidy(choice)))
-		}
+		quoted := lists.Map(newHeader(choices), regexp.QuoteMeta)
 		return "(?P<" + name + ">" + cmp.Or(strings.Join(quoted, "|"), ".+?") + ")"
 	}
 	expression := strings.NewReplacer(`\*`, `.*`, `\{node\}`, group("node", nodes), `\{column\}`, group("column", columns)).Replace(regexp.QuoteMeta(text))

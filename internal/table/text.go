@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"kindred/internal/lists"
 )
 
 // A TextRow is one row of a table of names.
@@ -40,10 +42,7 @@ func ReadText(path string, columns ...string) (rows []TextRow, err error) {
 		} else if err != nil {
 			return nil, r.fail(-1, err)
 		}
-		row := TextRow{Line: r.records.line(), Repeat: slices.Equal(newHeader(cells), r.header)}
-		for _, i := range indices {
-			row.Cells = append(row.Cells, tidy(cells[i]))
-		}
-		rows = append(rows, row)
+		picked := lists.Map(indices, func(i int) string { return tidy(cells[i]) })
+		rows = append(rows, TextRow{Cells: picked, Line: r.records.line(), Repeat: slices.Equal(newHeader(cells), r.header)})
 	}
 }

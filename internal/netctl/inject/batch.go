@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// partValues, which is 512 KiB, makes the cost of a call small and still asks
-	// little memory of a board.
-	partValues = 1 << 16
+	// partValues, with their times, fit gRPC's buffer of 256 KiB. That makes the cost
+	// of a call small, and asks little memory of a board.
+	partValues = 28_000
 	// batchRows bounds memory when the rows are spread over many nodes.
 	batchRows = 1 << 16
 	// pacedBatches a second keep a rate evenly, and leave time for a call over Wi-Fi.

@@ -3,9 +3,11 @@ package inject
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -83,13 +85,12 @@ func (o *Outcome) count(request *controlv1.InjectRequest, reply *controlv1.Injec
 type Summary []Outcome
 
 func (s *sender) summary() Summary {
-	summary := Summary{}
-	for _, a := range s.accounts {
+	summary := lists.Map(slices.Collect(maps.Values(s.accounts)), func(a *account) Outcome {
 		for f := range a.marks {
 			a.Skipped, a.Repeated = a.Skipped+f.skipped, a.Repeated+f.repeated
 		}
-		summary = append(summary, a.Outcome)
-	}
+		return a.Outcome
+	})
 	slices.SortFunc(summary, func(a, b Outcome) int { return cmp.Compare(a.Node, b.Node) })
 	return summary
 }
@@ -123,7 +124,7 @@ func (s Summary) Text() string {
 	say("%s taught nothing because learning is paused: run netctl resume, and inject again.", func(o Outcome) uint64 { return o.Paused })
 	say("%s had been injected before, and so counted again. To send only what is new, use --resume.", func(o Outcome) uint64 { return o.Repeated - unchanged(o) })
 
-	if unsaved := slices.DeleteFunc(slices.Clone(s), func(o Outcome) bool { return o.Saved }); len(unsaved) > 0 {
+	if unsaved := lists.Filter(s, func(o Outcome) bool { return !o.Saved }); len(unsaved) > 0 {
 		b.WriteString(output.Line("Not on disk: a restart loses this on %s. Give --data-dir a folder to keep it.", unsaved.names()))
 	} else {
 		b.WriteString("The result is on disk.\n")
@@ -133,25 +134,18 @@ func (s Summary) Text() string {
 
 // learned ends a sentence with how many samples the rows gave, by target where there are several.
 func (s Summary) learned() string {
-	if s = slices.DeleteFunc(slices.Clone(s), func(o Outcome) bool { return !o.learns }); len(s) == 0 {
+	switch s = lists.Filter(s, func(o Outcome) bool { return o.learns }); {
+	case len(s) == 0:
 		return ", for monitoring"
-	}
-	var targets, counts []string
-	samples := make(map[string]uint64)
-	for _, o := range s {
-		for _, m := range o.Models {
-			if !slices.Contains(targets, m.Target) {
-				targets = append(targets, m.Target)
-			}
-			samples[m.Target] += m.Samples
-		}
-	}
-	if slices.ContainsFunc(s, func(o Outcome) bool { return o.Models == nil }) {
+	case slices.ContainsFunc(s, func(o Outcome) bool { return o.Models == nil }):
 		return fmt.Sprintf(": %d learned from", s.total(func(o Outcome) uint64 { return o.Samples }))
 	}
-	for _, target := range targets {
-		counts = append(counts, fmt.Sprintf("%d for %s", samples[target], target))
+	var targets []string
+	samples := make(map[string]uint64)
+	for _, m := range slices.Concat(lists.Map(s, func(o Outcome) []Learned { return o.Models })...) {
+		targets, samples[m.Target] = append(targets, m.Target), samples[m.Target]+m.Samples
 	}
+	counts := lists.Map(lists.Distinct(targets), func(target string) string { return fmt.Sprintf("%d for %s", samples[target], target) })
 	return ": learned from " + strings.Join(counts, ", ")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"kindred/client"
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/report"
 	"kindred/internal/table"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -60,15 +61,10 @@ func (p Point) Predict(ctx context.Context, node *client.Node, target string) (A
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, known := Answer{Node: self.GetNode()}, false
-	for _, wire := range predictions {
-		prediction := report.NewPrediction(self, wire)
-		if slices.ContainsFunc(models, func(m *controlv1.ModelStatus) bool { return m.GetTarget() == prediction.Target }) {
-			answer.Predictions, known = append(answer.Predictions, prediction), known || prediction.Prediction != nil
-		}
-	}
+	answer := Answer{self.GetNode(), lists.Map(predictions, func(p *controlv1.Prediction) report.Prediction { return report.NewPrediction(self, p) })}
+	answer.Predictions = lists.Filter(answer.Predictions, func(p report.Prediction) bool { return target == "" || p.Target == target })
 	switch {
-	case known:
+	case slices.ContainsFunc(answer.Predictions, func(p report.Prediction) bool { return p.Prediction != nil }):
 		return answer, nil
 	case models[0].GetCounters().GetSamples() == 0:
 		return answer, fmt.Errorf("node %s has nothing to predict from yet: give it labelled rows, or peers that have had some", self.GetNode())
@@ -105,17 +101,15 @@ func (p Point) models(self *controlv1.StatusResponse, target string) (complete [
 }
 
 // modelsOf returns a node's model of target, or all its models if target is "".
-func modelsOf(self *controlv1.StatusResponse, target string) (models []*controlv1.ModelStatus, err error) {
-	var targets []string
-	for _, m := range self.GetModels() {
-		if targets = append(targets, m.GetTarget()); (target == "" || target == m.GetTarget()) && len(m.GetColumns()) > 0 {
-			models = append(models, m)
-		}
-	}
+func modelsOf(self *controlv1.StatusResponse, target string) ([]*controlv1.ModelStatus, error) {
+	targets := lists.Map(self.GetModels(), (*controlv1.ModelStatus).GetTarget)
+	models := lists.Filter(self.GetModels(), func(m *controlv1.ModelStatus) bool {
+		return (target == "" || target == m.GetTarget()) && len(m.GetColumns()) > 0
+	})
 	switch {
-	case targets == nil:
+	case len(targets) == 0:
 		return nil, fmt.Errorf("node %s has no model, and only monitors: netctl watch shows its stand-ins", self.GetNode())
-	case models == nil:
+	case len(models) == 0:
 		return nil, fmt.Errorf("node %s has no model of %q, only of %s", self.GetNode(), target, strings.Join(targets, ", "))
 	}
 	return models, nil

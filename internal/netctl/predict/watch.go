@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kindred/client"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/report"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -51,10 +52,7 @@ func (w Watch) stream(ctx context.Context, node *client.Node, self *controlv1.St
 		if missed := reply.GetMissed(); missed > 0 {
 			fmt.Fprint(w.Notes, output.Line("missed %s: they came faster than they were read", output.Count(missed, "prediction")))
 		}
-		predictions := make([]report.Prediction, len(reply.GetPredictions()))
-		for i, p := range reply.GetPredictions() {
-			predictions[i] = report.NewPrediction(self, p)
-		}
+		predictions := lists.Map(reply.GetPredictions(), func(p *controlv1.Prediction) report.Prediction { return report.NewPrediction(self, p) })
 		if err := w.Emit(predictions); err != nil {
 			return err
 		}
