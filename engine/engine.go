@@ -9,6 +9,8 @@
 // history in order of time, and stops at the latest label. A reading that lands in
 // what it has passed, such as a revision, sends it back to a snapshot or to the
 // start. So a lone node's model depends on its readings, and not on how they came.
+// Each pass joins the readings for itself, since a late label finds them at different
+// places.
 //
 // An Engine is used by one goroutine at a time.
 package engine

@@ -33,8 +33,8 @@ type Estimate struct {
 	Suspect bool
 	// FeatureFlaw is the worst of those.
 	FeatureFlaw screen.Flaw
-	// FlawedColumn is the last feature column whose own past or range speaks against
-	// its reading in this row, or "".
+	// FlawedColumn is the last feature column whose reading in this row is out of
+	// range, stuck or absurd by its own past, or "".
 	FlawedColumn string
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string

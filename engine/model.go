@@ -137,7 +137,9 @@ func (m *Model) Learn(x []float64, y float64) learn.Prediction {
 	if !math.IsNaN(y) {
 		f.counts.Samples++
 		f.recent.add(y, prediction)
-		for f.adapt(t, x, y); f.step(); {
+		f.adapt(t, x, y)
+		for f.queued {
+			f.step()
 		}
 	}
 	return prediction
