@@ -1,5 +1,11 @@
 package monitor
 
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
 const (
 	// The estimate of the moments is drawn towards one in which all the stations
 	// are alike, by as much as this many rows (after Ledoit and Wolf, 2004). Without
@@ -22,18 +28,18 @@ type autoregression struct {
 	Moments        triangle // the sum of wwᵀ
 	Rows           float64  // in that sum
 
-	// precision is the matrix K, row after row, for which the log density of z(t)
-	// given z(t-1) is -wᵀKw/2.
-	precision []float64
-	// static holds the weights on w that best give the subject from its own step.
-	static []float64
+	// These are matrices K, row after row, for [belief.condition]. That of the dynamic law
+	// gives z(t) from z(t-1). That of the static one gives z(t) by itself.
+	dynamic, static []float64
 
-	work, inverse triangle
-	vector        []float64
+	// like names, for each cell of the moments, one that stands for all like it, and
+	// likeCount says for how many.
+	like, likeCount []int16
+	work, inverse   triangle // scratch
 }
 
 func newAutoregression(size, stations int) autoregression {
-	return autoregression{Size: size, Stations: stations, Moments: triangle(nil).zero(1 + 2*size)}
+	return autoregression{Size: size, Stations: stations, Moments: make(triangle, triangleSize(1+2*size))}
 }
 
 func (a *autoregression) width() int { return 1 + 2*a.Size }
@@ -42,91 +48,117 @@ func (a *autoregression) width() int { return 1 + 2*a.Size }
 // singular, and fades so as not to blur stations that agree to a thousandth.
 func (a *autoregression) priorRows() float64 { return 1/square(1+a.Rows/priorFade) + 1e-9*a.Rows }
 
-// learn adds the expected wwᵀ under a belief, and forgets a little of the rest.
-func (a *autoregression) learn(b *belief, weight, keep float64) {
-	a.Moments.addOuter(keep, weight, b.mean)
-	a.Rows = keep*a.Rows + 1
-	a.inverse, a.vector = b.covariance(a.inverse, a.vector)
-	for i, at := range b.unknown {
-		row := a.Moments.row(at)
-		for j, v := range a.inverse.row(i) {
-			row[b.unknown[j]] += v
+// learn adds the expected wwᵀ under a belief.
+func (a *autoregression) learn(b *belief, weight float64) {
+	if len(b.mean) < a.width() {
+		return // it is the first, and has no z(t-1)
+	}
+	a.Moments.addOuter(weight, b.mean)
+	a.Rows++
+	a.inverse = b.covariance(a.inverse)
+	for j := b.fixed; j < len(b.unknown); j++ {
+		row := a.Moments.row(b.unknown[j])
+		for i := j; i < len(b.unknown); i++ {
+			row[b.unknown[i]] += a.inverse.row(i)[j]
 		}
 	}
 }
 
-// fit works out the law from the moments, in O(Size³).
+// forget keeps only a share of what has been learned.
+func (a *autoregression) forget(keep float64) {
+	floats.Scale(keep, a.Moments)
+	a.Rows *= keep
+}
+
+// fit works out the laws from the moments, in O(Size³).
 func (a *autoregression) fit() {
 	d, n := a.Size, a.width()
 	share := alikeRows / (a.Rows + 1)
-	m := a.shrunk(share)
-	a.fitStatic(m)
+	moments, rows := a.shrunk(share), a.Rows*(1+share)+a.priorRows()
 
-	// With moments LLᵀ, the last d rows of L⁻¹ turn w into white noise.
-	m.factor(n)
-	a.inverse = a.inverse.zero(n)
+	current := append(a.inverse[:0], moments[0]) // the moments of [1, z(t)]
 	for i := 1 + d; i < n; i++ {
-		a.vector = m.inverseRow(i, a.vector)
-		a.inverse.addOuter(1, a.Rows*(1+share)+a.priorRows(), a.vector)
+		current = append(append(current, moments.at(i, 0)), moments.row(i)[1+d:]...)
 	}
-	a.precision = a.precision[:0]
+	current.eliminate(0, 1+d)
+	a.static = unfold(a.static, current.invert(nil, 0, 1+d), 1+d, rows)
+
+	// The density of z(t) given z(t-1) is that of both over that of z(t-1), whose
+	// precision is a Schur complement.
+	moments.eliminate(0, n)
+	a.inverse = moments.invert(a.inverse, 0, n)
+	a.work = append(a.work[:0], a.inverse...)
+	a.work.eliminate(1+d, n)
+	floats.Sub(a.inverse[:triangleSize(1+d)], a.work[:triangleSize(1+d)])
+	a.dynamic = unfold(a.dynamic, a.inverse, n, rows)
+}
+
+// unfold returns factor·T row after row, in the memory of square.
+func unfold(square []float64, t triangle, n int, factor float64) []float64 {
+	square = slices.Grow(square[:0], n*n)[:n*n]
 	for i := range n {
-		for j := range n {
-			a.precision = append(a.precision, a.inverse.at(i, j))
+		for j, v := range t.row(i) {
+			square[i*n+j], square[j*n+i] = factor*v, factor*v
 		}
 	}
+	return square
 }
 
 // shrunk returns the moments with the priors, of which the first is a share of
 // their mean over all orders of the stations.
 func (a *autoregression) shrunk(share float64) triangle {
-	d := a.Size
-	// Two cells are alike if swapping stations can turn one into the other.
-	class := func(i int) (first, count int) {
-		if place := (i-1)%d - (d - a.Stations); i > 0 && place >= 0 {
-			return i - place, a.Stations
-		}
-		return i, 1
+	if a.like == nil {
+		a.findLikeCells()
 	}
-	a.work = append(a.work[:0], a.Moments...)
-	for i, rows := class(0); i < a.width(); i, rows = class(i + rows) {
-		for j, columns := class(0); j <= i; j, columns = class(j + columns) {
-			var sum, count [2]float64 // of the cells of two stations, and of one
-			each := func(visit func(i, j, same int)) {
-				for r := range rows {
-					for c := range min(columns, i+r-j+1) {
-						if r == c && rows == columns {
-							visit(i+r, j+c, 1)
-						} else {
-							visit(i+r, j+c, 0)
-						}
-					}
-				}
-			}
-			each(func(i, j, same int) { sum[same] += a.Moments.row(i)[j]; count[same]++ })
-			each(func(i, j, same int) { a.work.row(i)[j] += share * sum[same] / count[same] })
-		}
+	sums := zeros(a.inverse, len(a.Moments))
+	for cell, v := range a.Moments {
+		sums[a.like[cell]] += v
 	}
+	a.inverse, a.work = sums, append(a.work[:0], a.Moments...)
+	for cell, like := range a.like {
+		a.work[cell] += share * sums[like] / float64(a.likeCount[like])
+	}
+	prior := a.priorRows()
 	for i := range a.width() {
-		a.work.row(i)[i] += a.priorRows()
-		if i > d {
-			a.work.row(i)[i-d] += a.priorRows() * priorCorrelation
+		a.work.row(i)[i] += prior
+		if i > a.Size {
+			a.work.row(i)[i-a.Size] += prior * priorCorrelation
 		}
 	}
 	return a.work
 }
 
-func (a *autoregression) fitStatic(moments triangle) {
+// findLikeCells groups the cells of the moments that swapping stations turns into each other.
+func (a *autoregression) findLikeCells() {
+	// station returns the number of the station at a place in w, or -1.
+	station := func(at int) int { return max((at-1)%a.Size-(a.Size-a.Stations), -1) }
+	a.likeCount = make([]int16, len(a.Moments))
+	for i := range a.width() {
+		for j := range i + 1 {
+			p, q := station(i), station(j)
+			row, column := i-max(p, 0), j-max(q, 0)
+			if p >= 0 && q >= 0 && p != q {
+				row++
+			}
+			like := triangleSize(row) + column
+			a.like, a.likeCount[like] = append(a.like, int16(like)), a.likeCount[like]+1
+		}
+	}
+}
+
+// advance sets b to the belief that follows another, or to the first if that is empty.
+// The step's noise is the usual one over weight.
+func (a *autoregression) advance(b, before *belief, z []float64, weight float64) {
+	if len(before.mean) == 0 {
+		b.condition(a.static, 1, before, z)
+	} else {
+		b.condition(a.dynamic, weight, before, z)
+	}
+}
+
+// regress returns the subject's value by the static law, from the others' in a belief.
+func (a *autoregression) regress(b *belief) float64 {
 	d := a.Size
-	a.inverse = append(a.inverse[:0], moments[0])
-	for i := 1 + d; i < a.width(); i++ {
-		row := moments.row(i)
-		a.inverse = append(append(a.inverse, row[0]), row[1+d:]...)
-	}
-	a.inverse.factor(1 + d)
-	a.vector, a.static = a.inverse.inverseRow(d, a.vector), zeros(a.static, a.width())
-	a.static[0] = -a.vector[0] / a.vector[d]
-	for i := 1; i < d; i++ {
-		a.static[d+i] = -a.vector[i] / a.vector[d]
-	}
+	row := a.static[d*(1+d):]
+	return -(row[0] + dot(row[1:d], b.mean[len(b.mean)-d:])) / row[d]
 }

@@ -14,11 +14,11 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	law := newAutoregression(size, 3)
 	for range 30 {
-		b := belief{mean: []float64{1}}
+		b := belief{mean: []float64{1}, unknown: []int{0}, fixed: 1}
 		for range 2 * size {
 			b.mean = append(b.mean, b.mean[len(b.mean)-1]/2+rng.NormFloat64())
 		}
-		law.learn(&b, 1, 1)
+		law.learn(&b, 1)
 	}
 	law.fit()
 
@@ -27,10 +27,11 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 	precision, all, unknown := mat.NewDense(n, n, nil), make([]float64, n), []int{}
 	all[0] = 1
 	for i := 1; i <= size; i++ {
-		precision.Set(i, i, 1)
+		copy(precision.RawRowView(i), law.static[i*(1+size):][:1+size])
 		unknown = append(unknown, i)
 	}
-	trail, before := make([]belief, steps), new(belief)
+	trail, before, gaps := make([]belief, steps), new(belief), 0
+	law.advance(before, new(belief), []float64{nan, nan, nan, nan}, 1)
 	for step := range trail {
 		z := make([]float64, size)
 		for i := range z {
@@ -41,12 +42,14 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 				all[at] = z[i]
 			}
 		}
-		law.advance(&trail[step], before, z)
-		before = &trail[step]
+		law.advance(&trail[step], before, z, 1)
+		if before = &trail[step]; !present(z[size-1]) {
+			gaps++
+		}
 		place := func(i int) int { return min(i, 1) * (i + size*step) }
 		for i := range law.width() {
 			for j := range law.width() {
-				precision.Set(place(i), place(j), precision.At(place(i), place(j))+law.precision[i*law.width()+j])
+				precision.Set(place(i), place(j), precision.At(place(i), place(j))+law.dynamic[i*law.width()+j])
 			}
 		}
 	}
@@ -67,13 +70,14 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 	}
 
 	visits := 0
-	smooth(trail, func(step int, mean, variance float64) {
+	smooth(trail, func(step int, variance float64) {
 		at := size * (step + 2)
+		mean, _ := trail[step].subject()
 		if visits++; math.Abs(mean-all[at]) > 1e-9 || math.Abs(variance-variances[at]) > 1e-9 {
 			t.Errorf("step %d: got %g with variance %g, want %g with %g", step, mean, variance, all[at], variances[at])
 		}
 	})
-	if visits != steps {
-		t.Errorf("visited %d steps of %d", visits, steps)
+	if visits != gaps {
+		t.Errorf("visited %d steps, of %d that lack the subject", visits, gaps)
 	}
 }

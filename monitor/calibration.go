@@ -13,6 +13,10 @@ const (
 	// slowRate sets the span, of about 60 steps, over which errors are tested for persistence.
 	slowRate = 1.0 / 32
 
+	// A station departs from its companions for a while, as under one wind. The errors
+	// of the last biasSpan steps tell how far, and that fades in biasFade steps.
+	biasSpan, biasFade = 16, 24
+
 	// missRate is the share of readings that an interval may miss. It is under 5%
 	// because the law goes on learning while it is measured, and in an outage does not.
 	missRate       = 0.04
@@ -32,6 +36,8 @@ type calibration struct {
 	// Lead is the mean square of the model's prediction minus the filter's, Miss that
 	// of the filter's error, and Gain the mean of their product.
 	Lead, Miss, Gain float64
+	// Recent is the running mean of the blind filter's error.
+	Recent float64
 
 	// The rest is about the witness's errors. Inflation is their mean square over the
 	// claimed variance, and Unexplained their mean square over the subject's variance.
@@ -45,12 +51,25 @@ func newCalibration() calibration {
 	return calibration{Short: normalQuantile, Long: normalQuantile, Inflation: 1, Unexplained: 1, Jump: 1}
 }
 
+// settled returns how much of its worth the subject's last value has lost, so many
+// steps into an outage.
+func settled(outage int) float64 {
+	if outage <= 1 {
+		return 0
+	}
+	return 1 - math.Exp(-float64(outage-1)/settling)
+}
+
+// bias returns how much of the recent errors is likely to last so far into an outage.
+func (c *calibration) bias(outage int) float64 {
+	return c.Recent / 2 * math.Exp(-float64(outage)/biasFade)
+}
+
 // margin returns half the width of the interval so many steps into an outage.
 func (c *calibration) margin(variance float64, outage int) float64 {
-	short := math.Exp(-float64(outage-1) / settling)
 	// The few values that a young law has seen understate how far the column can go.
 	youth := 1 + 8/(c.Count+1)
-	return (short*c.Short + (1-short)*c.Long) * youth * math.Sqrt(variance)
+	return (c.Short + settled(outage)*(c.Long-c.Short)) * youth * math.Sqrt(variance)
 }
 
 // blend moves an estimate towards the model's prediction, if there is one, as far as
@@ -92,6 +111,7 @@ func (c *calibration) learn(f forecast, z float64, outage int) {
 	if f.suspect {
 		return
 	}
+	c.Recent += (z - f.alone - c.Recent) / biasSpan
 	// The first errors, of a law that knew nothing, are forgotten soon.
 	rate := 1 / min(c.Count/2+1, errorMemory)
 	c.Inflation = max(c.Inflation*(1+rate*(min(score*score, maxSurprise)-1)), 0.01)

@@ -115,12 +115,13 @@ func (m *Monitor) closeThrough(step int64) {
 
 // close judges the node's reading of a step, learns from it, and makes its estimate.
 func (m *Monitor) close(step int64) {
-	nan := math.NaN()
-	e, f := m.blank(m.config.Node, step), forecast{value: nan, low: nan, high: nan}
+	e := m.blank(m.config.Node, step)
+	var f forecast
+	value, low, high := e.Expected, e.Low, e.High
 	if p := m.prediction; m.tracker != nil {
-		f = m.tracker.predict(step)
+		f, value, low, high = m.tracker.standIn(step)
 	} else if m.stepAt(p.Time) == step {
-		f.value, f.low, f.high = p.Value, p.Low, p.High
+		value, low, high = p.Value, p.Low, p.High
 	}
 	o := m.observe(step, f)
 	if m.followSilence(step, present(o.reading)); present(o.reading) {
@@ -133,7 +134,7 @@ func (m *Monitor) close(step int64) {
 		f.suspect = m.alarm.evidence() > cautionShare
 		m.tracker.update(f, m.own.trusted(step), true)
 	}
-	if m.expect(&e, f.value, f.low, f.high); m.silence.Kind != "" {
+	if m.expect(&e, value, low, high); m.silence.Kind != "" {
 		e.Flag = Silent
 	} else {
 		e.Flag = m.alarm.Found.Kind

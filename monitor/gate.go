@@ -32,14 +32,13 @@ const (
 type gate struct {
 	companions int       // that passed
 	distances  []float64 // from the median, by station, or NaN
-	limit      float64   // of a distance, in usual ones
-	sorted     []float64
+	limit      float64   // of a distance's square, in usual ones
 }
 
 // pass replaces outlying companions in z by NaN. It returns the roughness: the mean
 // square of the companions' distances from the median, where 1 is usual.
 func (g *gate) pass(z []float64, stations []member) (roughness float64) {
-	middle, n := g.median(z)
+	middle, n := median(z)
 	g.distances, g.companions = g.distances[:0], 0
 	companions := z[:len(z)-1]
 	if n <= minWitnesses {
@@ -54,20 +53,23 @@ func (g *gate) pass(z []float64, stations []member) (roughness float64) {
 	}
 
 	var buffer [maxCompanions + 1]float64
-	sizes := buffer[:len(z)]
+	squares := buffer[:len(z)]
 	for i, v := range z {
 		g.distances = append(g.distances, v-middle)
-		if sizes[i] = math.Abs(v-middle) / math.Sqrt(stations[i].Spread+leastSpread); stations[i].Spread == 0 {
-			sizes[i] = 0 * v // nothing is known of it yet
+		if squares[i] = square(v-middle) / (stations[i].Spread + leastSpread); stations[i].Spread == 0 {
+			squares[i] = 0 * v // nothing is known of it yet
 		}
 	}
-	typical, _ := g.median(sizes)
-	g.limit = gateWidth * max(1, typical/medianOfNormal)
-	for i, size := range sizes[:len(companions)] {
-		if size > g.limit {
+	// The limit is wider in a step in which most are further apart than usual.
+	if g.limit = square(gateWidth); slices.ContainsFunc(squares, func(s float64) bool { return s > g.limit }) {
+		typical, _ := median(squares)
+		g.limit *= max(1, typical/square(medianOfNormal))
+	}
+	for i, s := range squares[:len(companions)] {
+		if s > g.limit {
 			companions[i] = math.NaN()
-		} else if present(size) {
-			g.companions, roughness = g.companions+1, roughness+size*size
+		} else if present(s) {
+			g.companions, roughness = g.companions+1, roughness+s
 		}
 	}
 	return max((roughness+usualStations)/(float64(g.companions)+usualStations), calmest)
@@ -77,7 +79,7 @@ func (g *gate) pass(z []float64, stations []member) (roughness float64) {
 func (g *gate) learn(stations []member, rows float64) {
 	for i, d := range g.distances {
 		s := &stations[i].Spread
-		limit := square(g.limit) * (*s + leastSpread)
+		limit := g.limit * (*s + leastSpread)
 		if rows > minRows && d*d > limit {
 			limit = 2 * (*s + leastSpread) // else a fault would pass within a few steps
 		}
@@ -92,17 +94,17 @@ func (g *gate) learn(stations []member, rows float64) {
 }
 
 // median returns that of the values that are present, and their number.
-func (g *gate) median(values []float64) (float64, int) {
-	g.sorted = g.sorted[:0]
+func median(values []float64) (float64, int) {
+	sorted := make([]float64, 0, maxCompanions+1)
 	for _, v := range values {
 		if present(v) {
-			g.sorted = append(g.sorted, v)
+			sorted = append(sorted, v)
 		}
 	}
-	n := len(g.sorted)
+	n := len(sorted)
 	if n == 0 {
 		return math.NaN(), 0
 	}
-	slices.Sort(g.sorted)
-	return (g.sorted[(n-1)/2] + g.sorted[n/2]) / 2, n
+	slices.Sort(sorted)
+	return (sorted[(n-1)/2] + sorted[n/2]) / 2, n
 }

@@ -27,13 +27,16 @@ func (m *Monitor) Conclude() { m.release(len(m.pending)) }
 // release improves the first n estimates that are held back, and gives them out.
 func (m *Monitor) release(n int) {
 	batch := m.pending[:n]
-	if i := slices.IndexFunc(batch, func(e Estimate) bool { return e.Source != Measured }); i >= 0 && m.tracker != nil {
-		first := m.stepAt(batch[0].Time)
-		m.tracker.recall(first+int64(i), first+int64(n), func(step int64, value, low, high float64) {
-			if i := int(step - first); i < n && batch[i].Time == m.timeOf(step) && batch[i].Source != Measured {
-				m.expect(&batch[i], value, low, high)
-			}
-		})
+	var s smoother
+	recalled := idle.through
+	for i, e := range batch {
+		if first := m.stepAt(e.Time); e.Source != Measured && first > recalled && m.tracker != nil {
+			recalled = s.recall(m.tracker, first, func(step int64, value, low, high float64) {
+				if j := i + int(step-first); j < n && batch[j].Time == m.timeOf(step) && batch[j].Source != Measured {
+					m.expect(&batch[j], value, low, high)
+				}
+			})
+		}
 	}
 	m.estimates = append(m.estimates, batch...)
 	m.pending = slices.Delete(m.pending, 0, n)
@@ -55,37 +58,45 @@ func (m *Monitor) amend(event Event) {
 	}
 }
 
-// recall gives visit, in the light of later steps too, the estimate for each step
-// between two in which the subject has no trusted value.
-func (t *tracker) recall(from, until int64, visit func(step int64, value, low, high float64)) {
-	type note struct {
-		roughness, centre float64
-		outage            int
+// A smoother holds the steps of one gap in the subject's trusted values.
+type smoother struct {
+	trail              []belief
+	roughness, centres []float64
+}
+
+// recall gives visit the estimate for each step of a gap from first on, in the light of
+// both its ends. It returns the last step that it has read.
+func (s *smoother) recall(t *tracker, first int64, visit func(step int64, value, low, high float64)) (last int64) {
+	subject := t.subject()
+	from, last := first-1, first
+	for from > first-hindsightLag && !present(subject.series.trusted(from)) {
+		from--
 	}
-	from, until = from-warmUp, min(until+warmUp, t.at)
-	for until < min(t.at, from+Window) && !present(t.subject().series.trusted(until)) {
-		until++
+	for last < t.at && !present(subject.series.trusted(last)) {
+		last++
 	}
-	trail, notes := make([]belief, until-from+1), make([]note, until-from+1)
-	before, outage, sc := new(belief), warmUp, &t.subject().Scale
-	for i := range trail {
+	steps, centre := int(last-from+1), subject.Scale.Centre // that of an angle moves
+	s.trail, s.roughness, s.centres = slices.Grow(s.trail[:0], steps)[:steps], s.roughness[:0], s.centres[:0]
+	before := new(belief)
+	for i := range s.trail {
 		roughness := t.read(from + int64(i))
-		t.Law.advance(&trail[i], before, t.z)
-		if outage++; present(t.z[len(t.z)-1]) {
-			outage = 0
-		}
-		before, notes[i] = &trail[i], note{roughness, sc.Centre, outage}
+		t.Law.advance(&s.trail[i], before, t.z, weightOf(roughness))
+		before, s.roughness, s.centres = &s.trail[i], append(s.roughness, roughness), append(s.centres, subject.Scale.Centre)
 	}
-	outage, latest := warmUp, sc.Centre
-	smooth(trail, func(i int, mean, variance float64) {
-		if outage++; variance == 0 {
-			outage = 0
-		} else if n := notes[i]; i >= warmUp {
-			step := from + int64(i)
-			sc.Centre, mean = n.centre, t.Errors.blend(mean, t.modelled(step))
-			value, low, high := t.interval(step, mean, variance*n.roughness, min(outage, n.outage))
-			visit(step, value, low, high)
+	bridged := present(subject.series.trusted(last))
+	smooth(s.trail, func(i int, variance float64) {
+		step, outage := from+int64(i), i
+		if step < first {
+			return
+		} else if bridged {
+			outage = min(i, steps-1-i)
 		}
+		mean, _ := s.trail[i].subject()
+		mean = t.Errors.blend(mean+settled(outage)*t.shift(&s.trail[i]), t.modelled(step))
+		subject.Scale.Centre = s.centres[i]
+		value, low, high := t.interval(step, mean, variance*s.roughness[i]*weightOf(s.roughness[i]), outage)
+		visit(step, value, low, high)
 	})
-	sc.Centre = latest
+	subject.Scale.Centre = centre
+	return last
 }

@@ -109,19 +109,16 @@ func (m *Monitor) Missed() (names []string) {
 	return names
 }
 
-// Share sets this round's message for neighbour i, and reuses its slices.
+// Share sets this round's message for neighbour i. Its slices are never changed.
 func (m *Monitor) Share(i int, out *Message) {
 	p := m.seats[i]
-	m.own.write(p.sent, out)
+	*out = *m.own.changes(p.sent)
 	p.sent = out.Revision
 	out.Clock, out.Interval, out.Step, out.Spacing, out.Through = m.now, m.config.Interval, m.step, m.spacer.spacing, m.pace.through
-	if out.Wanted, out.Resend, out.Have = p.wanted || p.companion, p.resend, 0; p.resend {
-		out.Have, p.resend = p.have, false
+	if out.Wanted = p.wanted || p.companion; p.resend {
+		out.Resend, out.Have, p.resend = true, p.have, false
 	}
-	if len(out.Values) == 0 {
-		out.First = 0
-	}
-	if out.Speakers, out.Speaking = nil, nil; len(out.Values) > 0 && m.config.Interval > 0 {
+	if len(out.Values) > 0 && m.config.Interval > 0 {
 		out.Speakers = m.speakers()
 	}
 	for _, board := range m.speaking[:min(len(m.speaking), maxNames)] {

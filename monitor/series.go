@@ -13,6 +13,9 @@ const (
 	unlearned                  // the user said so
 )
 
+// maxKept is the most steps in a series. Old ones go in batches, so that the rest are seldom moved.
+const maxKept = Window + Window/8
+
 // A series holds one value for each of the latest steps, at least [Window] of them.
 type series struct {
 	First  int64     // the step of Values[0]
@@ -52,9 +55,9 @@ func (s *series) set(step int64, v float64, m mark) {
 		s.First, s.Marks = step, slices.Insert(s.Marks, 0, make([]mark, gap)...)
 	}
 	for s.end() <= step {
-		// Old steps go in batches, so that the rest are seldom moved.
-		if old := len(s.Values) - Window; old >= Window/8 {
-			s.First, s.Values, s.Marks = s.First+int64(old), slices.Delete(s.Values, 0, old), slices.Delete(s.Marks, 0, old)
+		if len(s.Values) >= maxKept {
+			const old = maxKept - Window
+			s.First, s.Values, s.Marks = s.First+old, slices.Delete(s.Values, 0, old), slices.Delete(s.Marks, 0, old)
 		}
 		s.Values, s.Marks = append(s.Values, math.NaN()), append(s.Marks, 0)
 	}
@@ -64,14 +67,17 @@ func (s *series) set(step int64, v float64, m mark) {
 // paste stores the values of a message.
 func (s *series) paste(first int64, values []float64, doubts []bool) {
 	if len(s.Values) == 0 {
-		s.First, s.Values, s.Marks = first, append(s.Values, values...), append(s.Marks, make([]mark, len(values))...)
-		for i, doubt := range doubts {
-			s.Marks[i] = when(doubt, doubted)
+		s.First, s.Values, s.Marks = first, slices.Grow(s.Values, maxKept), slices.Grow(s.Marks, maxKept)
+	}
+	if first != s.end() || len(s.Values)+len(values) > maxKept {
+		for i, v := range values {
+			s.set(first+int64(i), v, when(len(doubts) > 0 && doubts[i], doubted))
 		}
 		return
 	}
-	for i, v := range values {
-		s.set(first+int64(i), v, when(len(doubts) > 0 && doubts[i], doubted))
+	s.Values, s.Marks = append(s.Values, values...), append(s.Marks, make([]mark, len(values))...)
+	for i, doubt := range doubts {
+		s.Marks[len(s.Marks)-len(doubts)+i] = when(doubt, doubted)
 	}
 }
 
@@ -99,6 +105,7 @@ type journal struct {
 	revision uint64
 	base     uint64           // the revision at which the log begins
 	log      [logLength]int64 // the step of each recent change
+	latest   Message          // the last changes that were asked for, which most neighbours share
 }
 
 func (j *journal) set(step int64, v float64, m mark) {
@@ -128,22 +135,33 @@ func (j *journal) replace(s series) {
 	j.base = j.revision
 }
 
-// write puts the changes after a revision into a message, whose slices it reuses.
-func (j *journal) write(since uint64, m *Message) {
-	from := j.end()
-	if since == 0 || since < j.base || since > j.revision || j.revision-since > logLength {
-		since, from = 0, j.First
-	} else {
+// changes returns a message with the changes after a revision. Its slices are never changed.
+func (j *journal) changes(since uint64) *Message {
+	if since < j.base || since > j.revision || j.revision-since > logLength {
+		since = 0
+	}
+	m := &j.latest
+	if m.Since == since && m.Revision == j.revision {
+		return m
+	}
+	from := j.First
+	if since > 0 {
+		from = j.end()
 		for r := since + 1; r <= j.revision; r++ {
 			from = min(from, j.log[r%logLength])
 		}
 	}
-	from = max(from, j.First, j.end()-Window)
-	m.Since, m.Revision, m.First = since, j.revision, from
-	m.Values, m.Doubted = append(m.Values[:0], j.Values[from-j.First:]...), m.Doubted[:0]
-	if marks := j.Marks[from-j.First:]; slices.ContainsFunc(marks, func(m mark) bool { return m != 0 }) {
-		for _, mark := range marks {
-			m.Doubted = append(m.Doubted, mark != 0)
+	*m = Message{Since: since, Revision: j.revision}
+	if from = max(from, j.First, j.end()-Window); from < j.end() {
+		m.First, m.Values = from, slices.Clone(j.Values[from-j.First:])
+	}
+	for i, mark := range j.Marks[from-j.First:] {
+		if mark != 0 {
+			if m.Doubted == nil {
+				m.Doubted = make([]bool, len(m.Values))
+			}
+			m.Doubted[i] = true
 		}
 	}
+	return m
 }

@@ -129,10 +129,9 @@ func (m *Monitor) speak(board *peer) {
 	if m.closed < since || board.Tracker == nil {
 		return
 	}
-	f := board.Tracker.predict(m.closed)
-	board.Tracker.update(f, math.NaN(), false)
+	_, value, low, high := board.Tracker.standIn(m.closed)
 	e := m.blank(board.Name, m.closed)
-	m.expect(&e, f.value, f.low, f.high)
+	m.expect(&e, value, low, high)
 	if e.Speaker = m.config.Node; m.closed-since+1 >= silentRun*m.steps(board.spacing, 1, Window) {
 		e.Flag = Silent
 		m.raise(board.Name, finding{Kind: Silent, Since: since}, m.closed)

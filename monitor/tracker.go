@@ -10,19 +10,22 @@ const (
 	// step alone. The autoregression is fitted to look one step ahead, and in a long
 	// outage the mix of the two beats either.
 	staticShare = 0.4
-	// A step is learned with the weight (1+evenness)/(evenness+roughness), so that a
-	// storm does not outweigh weeks of calm.
+	// evenness is how little a rough step's weight falls; see [weightOf].
 	evenness = 3
 	// roughnessRate smooths the roughness for that weight over a few steps.
 	roughnessRate = 0.3
-	// The law is fitted again after so many rows at most.
-	maxRefitGap, outageRefitGap = 32, 4.0
+	// The law is fitted again after maxRefitGap rows at most. The latest count most
+	// when the subject's values stop or are doubted, so it then takes them in sooner.
+	maxRefitGap, outageRefitGap = 32, 4
 	// leastDeviation is a share of the column's own deviation. Sensors side by side agree
 	// so well that a tenth of a degree would else raise an alarm.
 	leastDeviation = 0.06
 	// warmUp is how many steps the filter needs to forget how it started.
 	warmUp = 16
 )
+
+// weightOf returns how much a step counts, so that a storm does not outweigh weeks of calm.
+func weightOf(roughness float64) float64 { return (1 + evenness) / (evenness + roughness) }
 
 // A member is one series in a tracker's vector.
 type member struct {
@@ -59,16 +62,16 @@ type tracker struct {
 // A filter is a belief that moves on step by step.
 type filter struct{ now, before belief }
 
-func (f *filter) advance(law *autoregression, z []float64) {
+func (f *filter) advance(law *autoregression, z []float64) *belief {
 	f.now, f.before = f.before, f.now
-	law.advance(&f.now, &f.before, z)
+	law.advance(&f.now, &f.before, z, 1)
+	return &f.now
 }
 
-// A forecast is what a tracker expects of its subject in one step.
+// A forecast is what a tracker expects of its subject in one step, on its scale.
 type forecast struct {
-	value, low, high float64 // in the subject's unit; the rest is on its scale
-	roughness        float64
-	suspect          bool // the subject's value may be the start of a fault
+	roughness float64
+	suspect   bool // the subject's value may be the start of a fault
 
 	// These come from the three filters.
 	mean, variance             float64
@@ -172,38 +175,40 @@ func (t *tracker) restart(through int64) {
 	}
 }
 
-// predict moves on to a step, without the subject's value. update must follow.
+// refit fits the law again if it has learned so many rows since the last time.
+func (t *tracker) refit(rows float64) {
+	if t.Law.dynamic == nil || t.unfitted >= rows {
+		t.Law.forget(math.Pow(1-1/t.Memory, t.unfitted))
+		t.Law.fit()
+		t.unfitted = 0
+	}
+}
+
+// predict moves on to a step, without the subject's value. update gives that.
 func (t *tracker) predict(step int64) (f forecast) {
 	if step != t.at+1 {
 		t.restart(step - 1)
 	}
-	// The latest rows count most in an outage, so the law takes them in as it begins.
-	gap := min(1+t.Law.Rows/8, maxRefitGap)
-	if t.outage > 0 {
-		gap = min(gap, outageRefitGap)
-	}
-	if t.at = step; t.Law.precision == nil || t.unfitted >= gap {
-		t.Law.fit()
-		t.unfitted = 0
-	}
-	f.roughness = t.read(step)
+	t.at = step
+	t.refit(min(1+t.Law.Rows/8, maxRefitGap))
+	f.roughness, f.modelled = t.read(step), t.modelled(step)
 	t.z[len(t.z)-1] = math.NaN()
-	t.informed.advance(&t.Law, t.z)
-	t.blind.advance(&t.Law, t.z)
-
-	f.blind, f.blindVariance = t.blind.now.subject()
-	shift := t.shift(&t.blind.now)
-	f.mean, f.variance = t.informed.now.subject()
-	f.alone, f.modelled = f.blind+shift, t.modelled(step)
-	f.mean, f.blind = t.Errors.blend(f.mean+shift, f.modelled), t.Errors.blend(f.alone, f.modelled)
 	t.outage++
-	f.value, f.low, f.high = t.interval(step, f.mean, f.variance*f.roughness, t.outage)
+	t.smoothRoughness += roughnessRate * (f.roughness - t.smoothRoughness)
+
+	f.mean, f.variance = t.informed.advance(&t.Law, t.z).subject()
+	f.blind, f.blindVariance = t.blind.advance(&t.Law, t.z).subject()
+	shift := t.shift(&t.blind.now)
+	f.alone = f.blind + shift
+	f.mean += settled(t.outage) * (shift + t.Errors.bias(t.outage))
+	f.mean, f.blind = t.Errors.blend(f.mean, f.modelled), t.Errors.blend(f.alone, f.modelled)
 
 	f.witnessed, f.witnessVariance = f.alone, f.blindVariance
-	if inputs := len(t.Members) - t.Law.Stations; inputs > 0 {
-		z := append(slices.Repeat([]float64{math.NaN()}, inputs), t.z[inputs:]...)
-		t.witness.advance(&t.Law, z)
-		f.witnessed, f.witnessVariance = t.witness.now.subject()
+	if inputs := t.z[:len(t.Members)-t.Law.Stations]; len(inputs) > 0 {
+		for i := range inputs {
+			inputs[i] = math.NaN()
+		}
+		f.witnessed, f.witnessVariance = t.witness.advance(&t.Law, t.z).subject()
 		f.witnessed += t.shift(&t.witness.now)
 	}
 	if t.gate.companions >= minWitnesses {
@@ -211,6 +216,22 @@ func (t *tracker) predict(step int64) (f forecast) {
 		f.deviation = max(t.Errors.deviation(f.witnessVariance*f.roughness), leastDeviation*max(1, math.Abs(f.witnessed)/2))
 	}
 	return f
+}
+
+// shift returns how far the static law moves a belief's estimate.
+func (t *tracker) shift(b *belief) float64 {
+	mean, _ := b.subject()
+	return staticShare * (t.Law.regress(b) - mean)
+}
+
+// standIn is predict for a new step, and also returns the estimate and its bounds.
+func (t *tracker) standIn(step int64) (f forecast, value, low, high float64) {
+	if t.outage > 0 {
+		t.refit(outageRefitGap)
+	}
+	f = t.predict(step)
+	value, low, high = t.interval(step, f.mean, f.variance*f.roughness, t.outage)
+	return f, value, low, high
 }
 
 // modelled returns the prediction of the subject's own model on its scale, or NaN.
@@ -222,38 +243,30 @@ func (t *tracker) modelled(step int64) float64 {
 	return math.NaN()
 }
 
-// shift returns how far the static regression moves a belief's estimate.
-func (t *tracker) shift(b *belief) float64 {
-	mean, _ := b.subject()
-	return staticShare * (dot(t.Law.static, b.mean) - mean)
-}
-
 // interval returns an estimate and its bounds in the subject's unit.
 func (t *tracker) interval(step int64, mean, variance float64, outage int) (value, low, high float64) {
 	margin, sc := t.Errors.margin(variance, outage), t.subject().Scale
 	// A column that has a root has never been negative, and is not unless a companion is.
 	least := math.Inf(-1)
-	if sc.Knee != 0 && !slices.ContainsFunc(t.companions(), func(m member) bool { return m.series.trusted(step) < 0 }) {
+	if low = sc.from(mean - margin); low < 0 && sc.Knee != 0 && !slices.ContainsFunc(t.companions(), func(m member) bool { return m.series.trusted(step) < 0 }) {
 		least = 0
 	}
-	return max(sc.from(mean), least), max(sc.from(mean-margin), least), max(sc.from(mean+margin), least)
+	return max(sc.from(mean), least), max(low, least), max(sc.from(mean+margin), least)
 }
 
 // update gives the step its subject's value, or NaN, and may learn from it.
 func (t *tracker) update(f forecast, value float64, learn bool) {
-	t.smoothRoughness += roughnessRate * (f.roughness - t.smoothRoughness)
 	if !present(value) {
 		return
 	}
 	z := t.subject().Scale.to(value)
-	t.z[len(t.z)-1] = z
-	t.Law.advance(&t.informed.now, &t.informed.before, t.z)
+	t.informed.now.observe(z)
 	if learn {
 		if !t.idle() {
 			t.Errors.learn(f, z, t.outage)
 			t.gate.learn(t.stations(), t.Errors.Count)
 		}
-		t.Law.learn(&t.informed.now, (1+evenness)/(evenness+t.smoothRoughness), 1-1/t.Memory)
+		t.Law.learn(&t.informed.now, weightOf(t.smoothRoughness))
 		t.unfitted++
 	}
 	t.outage = 0
@@ -269,15 +282,15 @@ func (t *tracker) idle() bool {
 
 // peek returns the estimate for a step to come from what has arrived so far.
 func (t *tracker) peek(step int64) (value, low, high float64) {
-	var f filter
-	f.now = belief{slices.Clone(t.informed.now.mean), slices.Clone(t.informed.now.unknown), t.informed.now.earlier, slices.Clone(t.informed.now.factor)}
-	var roughness float64
+	b, roughness := &t.informed.now, 1.0
 	for s := max(t.at+1, step-warmUp); s <= step; s++ {
 		if roughness = t.read(s); s == step {
 			t.z[len(t.z)-1] = math.NaN()
 		}
-		f.advance(&t.Law, t.z)
+		next := new(belief)
+		t.Law.advance(next, b, t.z, 1)
+		b = next
 	}
-	mean, variance := f.now.subject()
+	mean, variance := b.subject()
 	return t.interval(step, t.Errors.blend(mean, t.modelled(step)), variance*roughness, t.outage+1)
 }

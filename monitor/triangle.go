@@ -2,22 +2,19 @@ package monitor
 
 import "math"
 
-// A triangle is the lower half of a square matrix, row after row. The filter works
-// on matrices of a few rows in every step, for which gonum's calls cost more than
-// the arithmetic.
+// A triangle is the lower half of a symmetric matrix, row after row, so that its
+// first rows are a triangle too. The filter works on matrices of a few rows in every
+// step, for which gonum's calls cost more than the arithmetic.
 type triangle []float64
 
-func triangleSize(n int) int { return n * (n + 1) >> 1 }
+func triangleSize(rows int) int { return rows * (rows + 1) >> 1 }
 
-// zero returns a triangle of n rows of zeros, in t's memory if that is enough.
-func (t triangle) zero(n int) triangle { return zeros(t, triangleSize(n)) }
-
+// zeros returns n zeros, in v's memory if that is enough.
 func zeros(v []float64, n int) []float64 { return append(v[:0], make([]float64, n)...) }
 
 // row returns row i up to the diagonal.
 func (t triangle) row(i int) []float64 { return t[triangleSize(i):][:i+1] }
 
-// at reads t as a symmetric matrix.
 func (t triangle) at(i, j int) float64 { return t[triangleSize(max(i, j))+min(i, j)] }
 
 func dot(a, b []float64) (sum float64) {
@@ -28,54 +25,59 @@ func dot(a, b []float64) (sum float64) {
 	return sum
 }
 
-// addOuter adds weight·vvᵀ to keep·t.
-func (t triangle) addOuter(keep, weight float64, v []float64) {
+func square(v float64) float64 { return v * v }
+
+// addOuter adds weight·vvᵀ to the first rows.
+func (t triangle) addOuter(weight float64, v []float64) {
 	for i, a := range v {
 		a *= weight
-		row := t.row(i)
+		row := t[:i+1]
 		for j, b := range v[:len(row)] {
-			row[j] = keep*row[j] + a*b
+			row[j] += a * b
 		}
+		t = t[len(row):]
 	}
 }
 
-// factor replaces a symmetric matrix of n rows by its Cholesky factor L. A pivot
-// that rounding has made too small is raised, so the result is always usable.
-func (t triangle) factor(n int) {
+// eliminate is Gaussian elimination of the rows from first up to end, the last first.
+// It leaves their Schur complement in the rows above, and in each of them the
+// reciprocal of its pivot. A pivot that rounding has spoilt is made positive.
+func (t triangle) eliminate(first, end int) {
 	const leastPivot = 1e-12
-	for i := range n {
-		row, above := t.row(i), t
-		for j := range i {
-			row[j] = (row[j] - dot(row[:j], above)) / above[j]
-			above = above[j+1:]
+	for k := end - 1; k >= first; k-- {
+		row := t.row(k)
+		row[k] = 1 / max(math.Abs(row[k]), leastPivot)
+		t.addOuter(-row[k], row[:k])
+	}
+}
+
+// substitute sets the values of x from first on to those that minimise xᵀTx. Their
+// rows must have been eliminated.
+func (t triangle) substitute(x []float64, first int) {
+	for k := first; k < len(x); k++ {
+		row := t.row(k)
+		x[k] = -dot(row[:k], x) * row[k]
+	}
+}
+
+// invert extends the first rows of T⁻¹ with those from first up to end, which must
+// have been eliminated (Takahashi, Fagan and Chen, 1973).
+func (t triangle) invert(inverse triangle, first, end int) triangle {
+	inverse = append(inverse[:triangleSize(first)], make([]float64, triangleSize(end)-triangleSize(first))...)
+	for k := first; k < end; k++ {
+		row, next, above := t.row(k), inverse.row(k), inverse
+		for i, a := range row[:k] {
+			sum, row, next := a*above[i], row[:i], next[:i+1]
+			for j, v := range above[:i] {
+				next[j] += a * v
+				sum += row[j] * v
+			}
+			next[i], above = sum, above[i+1:]
 		}
-		row[i] = math.Sqrt(max(row[i]-dot(row[:i], row), leastPivot*row[i], leastPivot))
-	}
-}
-
-// forward replaces x by L⁻¹x, where L is as many of the first rows as x is long.
-func (t triangle) forward(x []float64) {
-	for i := range x {
-		row := t.row(i)
-		x[i] = (x[i] - dot(row[:i], x)) / row[i]
-	}
-}
-
-// backward replaces x by L⁻ᵀx, likewise.
-func (t triangle) backward(x []float64) {
-	for i := len(x) - 1; i >= 0; i-- {
-		row := t.row(i)
-		x[i] /= row[i]
-		for j, v := range row[:i] {
-			x[j] -= v * x[i]
+		for j := range k {
+			next[j] *= -row[k]
 		}
+		next[k] = row[k] * (1 - dot(row[:k], next))
 	}
-}
-
-// inverseRow returns row i of L⁻¹ up to the diagonal, in the memory of x.
-func (t triangle) inverseRow(i int, x []float64) []float64 {
-	x = zeros(x, i+1)
-	x[i] = 1
-	t.backward(x)
-	return x
+	return inverse
 }
