@@ -78,26 +78,26 @@ func alarmRows(ctx context.Context, t *report.Table) error {
 }
 
 func (a alarmTask) measure(ctx context.Context, t *report.Table) error {
-	untouched, err := a.fleet.run(ctx, trial{})
+	untouched, err := a.fleet.alarms(ctx)
 	if err != nil {
 		return err
 	}
 	var readings, falseAlarms, blamed, found int
-	for k, events := range untouched.events {
+	for k, events := range untouched {
 		readings, falseAlarms = readings+count(a.fleet.nodes[k][0]), falseAlarms+len(events)
 	}
 	var delays, datings []float64
 	for run := range a.runs {
 		spoiled, faults := a.fleet.spoil(run, a.size)
-		o, err := spoiled.run(ctx, trial{})
+		alarms, err := spoiled.alarms(ctx)
 		if err != nil {
 			return err
 		}
 		more := 0
-		for k, events := range o.events {
+		for k, events := range alarms {
 			fault, faulty := faults[k]
 			if !faulty {
-				more += len(events) - len(untouched.events[k])
+				more += len(events) - len(untouched[k])
 				continue
 			}
 			age := func(e monitor.Event) int { return spoiled.step(e.Raised) - fault.start }

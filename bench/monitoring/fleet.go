@@ -10,14 +10,16 @@ import (
 
 	"kindred/bench/report"
 	"kindred/discovery/overlay"
-	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/lists"
+	"kindred/internal/netctl/fill"
 	"kindred/internal/netctl/input"
+	"kindred/internal/netctl/offline"
+	"kindred/internal/settings"
 	"kindred/internal/table"
 	"kindred/learn"
 	"kindred/learn/auto"
 	"kindred/monitor"
-	"kindred/sim"
 )
 
 // A fleet is hourly readings, of which the first column is monitored.
@@ -33,12 +35,7 @@ func (f fleet) time(step int) learn.Time { return f.start.Add(time.Duration(step
 
 func (f fleet) step(t learn.Time) int { return int(t.Sub(f.start) / time.Hour) }
 
-func (f fleet) names() (names []string) {
-	for k := range f.nodes {
-		names = append(names, fmt.Sprintf("n%03d", k))
-	}
-	return names
-}
+func name(node int) string { return fmt.Sprintf("n%02d", node) }
 
 // changed returns a copy in which change has been applied to each monitored value.
 func (f fleet) changed(change func(node, step int, v float64) float64) fleet {
@@ -123,46 +120,34 @@ type trial struct {
 	graph     *overlay.Fleet // nil for the default
 }
 
-// An outcome is each node's estimates by step, and its events as they were raised.
-type outcome struct {
-	estimates [][]monitor.Estimate
-	events    [][]monitor.Event
+// run fills the fleet's first column.
+func (f fleet) run(ctx context.Context, t trial) ([]*fill.Node, error) {
+	s := settings.Settings{Monitor: f.columns[:1]}
+	if t.model {
+		s.Target, s.Features, s.Algorithm, s.Intercept = f.columns[0], f.columns[1:], auto.Algorithm.Name, true
+	}
+	parsed, err := s.Parse()
+	if err != nil {
+		return nil, err
+	}
+	rec, times := new(input.Recording), make([]learn.Time, f.steps())
+	for step := range times {
+		times[step] = f.time(step)
+	}
+	for k, values := range f.nodes {
+		rec.Nodes = append(rec.Nodes, &input.Series{Name: name(k), Columns: f.columns, Times: times, Values: values, Whole: true})
+	}
+	filled, err := fill.Play(ctx, fill.Config{Job: offline.Job{Settings: parsed}, Causal: !t.hindsight}, rec, t.graph)
+	if err != nil {
+		return nil, err
+	}
+	return filled.Nodes, nil
 }
 
-// run steps the fleet as `netctl fill` does.
-func (f fleet) run(ctx context.Context, t trial) (outcome, error) {
-	config, columns := engine.Config{Monitor: f.columns[:1], Step: time.Hour, Hindsight: t.hindsight}, f.columns[:1]
-	if t.model {
-		columns = f.columns
-		config.Models = []learn.Model{{Algorithm: auto.Algorithm, Target: columns[0], Features: columns[1:], Intercept: true}}
-	}
-	network, err := sim.NewNetwork(sim.Config{Engine: config, Names: f.names(), Fleet: t.graph})
-	if err != nil {
-		return outcome{}, err
-	}
-	o := outcome{make([][]monitor.Estimate, len(f.nodes)), make([][]monitor.Event, len(f.nodes))}
-	feed := func(k, step int) error {
-		values := make([]float64, len(columns))
-		for c := range values {
-			values[c] = f.nodes[k][c][step]
-		}
-		if count(values) == 0 {
-			return ctx.Err()
-		}
-		_, err := network.Take(k, intake.Reading{Time: f.time(step), Columns: columns, Values: values})
-		return err
-	}
-	watch := func(k, step int) {
-		e := network.Engine(k)
-		if e.Settle(f.time(step)); step == f.steps()-1 {
-			e.Conclude()
-		}
-		o.estimates[k] = append(o.estimates[k], e.StandIns()...)
-		for _, event := range e.Events() {
-			if event.Open() && event.Kind != monitor.Silent {
-				o.events[k] = append(o.events[k], event)
-			}
-		}
-	}
-	return o, network.Play(sim.Script{Rounds: f.steps(), Time: f.time, Feed: feed, Watch: watch})
+// alarms returns each node's events but for silences, in the order in which they were raised.
+func (f fleet) alarms(ctx context.Context) ([][]monitor.Event, error) {
+	nodes, err := f.run(ctx, trial{})
+	return lists.Map(nodes, func(n *fill.Node) []monitor.Event {
+		return lists.Filter(n.Events, func(e monitor.Event) bool { return e.Kind != monitor.Silent })
+	}), err
 }

@@ -30,9 +30,9 @@ func fieldRows(ctx context.Context, t *report.Table) error {
 	)
 	rng, truth := rand.New(rand.NewPCG(seed, 1)), generated(nodes)
 	var members []overlay.Member
-	for _, name := range truth.names() {
+	for k := range nodes {
 		place := &overlay.Position{X: rng.Float64(), Y: rng.Float64()}
-		members = append(members, overlay.Member{Name: name, Choice: overlay.Choice{Position: place, Nearest: given}})
+		members = append(members, overlay.Member{Name: name(k), Choice: overlay.Choice{Position: place, Nearest: given}})
 	}
 	for k := range truth.nodes {
 		for range steps {
@@ -60,10 +60,10 @@ func fieldRows(ctx context.Context, t *report.Table) error {
 		return err
 	}
 	found, err := f.score(ctx, truth, trial{})
-	const name = "200 nodes with no positions"
+	const figure = "200 nodes with no positions"
 	t.Add(report.Row{
-		Figure: name + ": RMSE", Baseline: report.Baseline("11 nearest given", told.rmse), Measured: found.rmse, Target: report.AtMost(1.1 * told.rmse),
-	}, coverageRow(name, found))
+		Figure: figure + ": RMSE", Baseline: report.Baseline("11 nearest given", told.rmse), Measured: found.rmse, Target: report.AtMost(1.1 * told.rmse),
+	}, coverageRow(figure, found))
 	return err
 }
 
@@ -86,9 +86,9 @@ func inverterRows(ctx context.Context, t *report.Table) error {
 			f.nodes[k][0] = append(f.nodes[k][0], watts)
 		}
 	}
-	o, err := f.run(ctx, trial{})
+	alarms, err := f.alarms(ctx)
 	var readings, others float64
-	for k, events := range o.events {
+	for k, events := range alarms {
 		switch {
 		case k >= failing:
 			others += float64(len(events))

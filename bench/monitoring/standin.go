@@ -38,13 +38,13 @@ func (f fleet) withOutages() fleet {
 type score struct{ rmse, mae, coverage float64 }
 
 func (f fleet) score(ctx context.Context, truth fleet, t trial) (s score, err error) {
-	o, err := f.run(ctx, t)
+	nodes, err := f.run(ctx, t)
 	if err != nil {
 		return s, err
 	}
 	n := 0.0
-	for k, estimates := range o.estimates {
-		for step, e := range estimates {
+	for k, node := range nodes {
+		for step, e := range node.Cells[0] {
 			if want := truth.nodes[k][0][step]; intake.Present(want) && !intake.Present(f.nodes[k][0][step]) {
 				n, s.rmse, s.mae = n+1, s.rmse+(e.Value-want)*(e.Value-want), s.mae+math.Abs(e.Value-want)
 				if e.Low <= want && want <= e.High {

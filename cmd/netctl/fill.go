@@ -18,7 +18,8 @@ func newFill(*globals) *cobra.Command {
 		Long: `Turn recorded readings into one table, with a row for every node in every step of
 time. For each target and monitored column C it adds C.value, the value to use;
 C.low and C.high, the estimate's 95% interval; C.source, which is reading, estimate
-or replaced; and C.flag, the kind of an open event.
+or replaced; and C.flag, the kind of an open event, or suspect for an estimate
+from a doubtful feature. The flags for tables and columns are in netctl help readings.
 
 Later readings are used too, unless you give --causal. No running node is needed
 or touched, and the outputs appear only when they are complete.`,

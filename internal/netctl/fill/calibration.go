@@ -16,7 +16,11 @@ import (
 // waits for. They are enough for a model by themselves, and leave little time to drift.
 const laterLabels = 100
 
-var empty = cell{value: math.NaN(), low: math.NaN(), high: math.NaN(), source: monitor.Estimated}
+// suspect is the flag of an estimate from a feature that is far from all before it. That
+// may be an error code, or the start of a rare event.
+const suspect monitor.Kind = "suspect"
+
+var empty = Cell{Value: math.NaN(), Low: math.NaN(), High: math.NaN(), Source: monitor.Estimated}
 
 // A calibration is one model's estimates for one node's rows.
 //
@@ -37,13 +41,13 @@ type row struct {
 	time             learn.Time
 	value, low, high float64
 	label            float64
-	sound            bool // the label is
-	suspect          bool // a feature is not, so there is no estimate
+	sound            bool        // the label is
+	flaw             screen.Flaw // of the features; one that is worse than a spike leaves no estimate
 }
 
 func rowOf(e engine.Estimate) row {
-	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.Suspect}
-	if e.Uninformed || e.Suspect {
+	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.FeatureFlaw}
+	if e.Uninformed || r.flaw > screen.Spike {
 		r.value, r.low, r.high = math.NaN(), math.NaN(), math.NaN()
 	}
 	return r
@@ -94,7 +98,7 @@ func (c *calibration) revise(until learn.Time) {
 		if e.Time > until {
 			break
 		}
-		if i, found := c.find(e.Time); found && e.Time > c.revised && !c.rows[i].suspect {
+		if i, found := c.find(e.Time); found && e.Time > c.revised && c.rows[i].flaw <= screen.Spike {
 			c.rows[i].blend(rowOf(e), c.model.Spec())
 		}
 	}
@@ -127,7 +131,7 @@ func (r *row) mix(other row, weight float64, spec *intake.Spec) {
 
 // fill sets the cells of the steps from first on: to the mean of each step's sound
 // labels, or else of its estimates.
-func (c *calibration) fill(cells []cell, g grid, first int) {
+func (c *calibration) fill(cells []Cell, g grid, first int) {
 	spec, period := c.model.Spec(), c.model.Period()
 	estimates, labels := make([]mean, len(cells)), make([]mean, len(cells))
 	for _, r := range c.rows {
@@ -142,32 +146,35 @@ func (c *calibration) fill(cells []cell, g grid, first int) {
 		if step >= 0 && r.sound {
 			labels[step].add(row{value: r.label}, spec)
 		} else if step >= 0 {
-			cells[step].source = monitor.Replaced
+			cells[step].Source = monitor.Replaced
 		}
 	}
 	for step := range cells {
-		if e := estimates[step]; e.count > 0 {
-			cells[step].value, cells[step].low, cells[step].high = e.value, e.low, e.high
+		cell, e, label := &cells[step], estimates[step], labels[step]
+		if e.count > 0 && (e.flaw == screen.Sound || label.count == 0) {
+			if cell.Value, cell.Low, cell.High = e.value, e.low, e.high; e.flaw != screen.Sound {
+				cell.Flag = suspect
+			}
 		}
-		if labels[step].count > 0 {
-			cells[step].value, cells[step].source = labels[step].value, monitor.Measured
+		if label.count > 0 {
+			cell.Value, cell.Source = label.value, monitor.Measured
 		}
 	}
 }
 
-// A mean is that of some rows' estimates.
+// A mean is that of some rows' estimates. Suspect ones count only if there are no others.
 type mean struct {
 	row
 	count float64
 }
 
 func (m *mean) add(r row, spec *intake.Spec) {
-	if math.IsNaN(r.value) {
-		return
-	}
-	if m.count++; m.count == 1 {
-		m.row = r
-	} else {
+	switch {
+	case math.IsNaN(r.value):
+	case m.count == 0 || r.flaw < m.flaw:
+		*m = mean{r, 1}
+	case r.flaw == m.flaw:
+		m.count++
 		m.mix(r, 1/m.count, spec)
 	}
 }

@@ -4,6 +4,7 @@
 package fill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"kindred/intake"
 	"kindred/internal/cli"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/offline"
 	"kindred/internal/table"
@@ -36,33 +38,32 @@ func Run(ctx context.Context, c Config) (*Summary, error) {
 	if err := c.CheckPaths([]string{c.Settings.Columns[0] + ".value"}, c.Out, c.Events); err != nil {
 		return nil, err
 	}
-	f, err := newFleet(ctx, c)
+	rec, err := c.Read(ctx, input.Request{Text: true})
 	if err != nil {
 		return nil, err
 	}
-	outputs := []struct {
-		path  string
-		write func(context.Context, *table.Writer) error
-	}{{c.Out, f.writeTable}, {c.Events, f.writeEvents}}
-	var drafts []*offline.Draft
-	for _, o := range outputs {
-		if o.path == "" {
-			break
-		}
-		draft, err := offline.NewDraft(o.path)
+	graph, err := c.Graph(rec.Nodes, namesOf(rec))
+	if err := cmp.Or(checkColumns(rec, c.Settings.Columns), err); err != nil {
+		return nil, err
+	}
+	var drafts []*offline.Draft // of the table, and of any events
+	for _, path := range lists.Filter([]string{c.Out, c.Events}, func(path string) bool { return path != "" }) {
+		draft, err := offline.NewDraft(path)
 		if err != nil {
 			return nil, err
 		}
 		defer draft.Discard()
 		drafts = append(drafts, draft)
 	}
-	if err := f.play(ctx); err != nil {
-		return nil, err
+	f, err := Play(ctx, c, rec, graph.Fleet)
+	if err == nil {
+		err = f.writeTable(ctx, table.NewWriter(drafts[0]))
 	}
-	for i, draft := range drafts {
-		if err := outputs[i].write(ctx, table.NewWriter(draft)); err != nil {
-			return nil, err
-		}
+	if err == nil && c.Events != "" {
+		err = f.writeEvents(table.NewWriter(drafts[1]))
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, draft := range drafts {
 		if err := draft.Commit(); err != nil {

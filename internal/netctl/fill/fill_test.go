@@ -206,6 +206,50 @@ func TestHindsightUsesLaterLabels(t *testing.T) {
 	}
 }
 
+func TestADoubtfulFeatureGivesAFlaggedEstimate(t *testing.T) {
+	const smoke, impossible = 300, 350
+	s := calibrating
+	s.Range = []string{"x=0:1000"}
+	c := configure(t, stations(1, 400, func(_, h int, y, x *float64) {
+		switch h {
+		case smoke, smoke + 1:
+			*y, *x = math.NaN(), float64(h)
+		case impossible:
+			*y, *x = math.NaN(), -9999
+		}
+	}), s)
+	for _, c.Causal = range []bool{true, false} {
+		f := fill(t, c)
+		for h := smoke; h <= smoke+1; h++ {
+			if got := f.number(h, "n0", "y.value"); !(math.Abs(got-2*float64(h)) < 10) || f.cell(h, "n0", "y.flag") != "suspect" || f.cell(h, "n0", "y.source") != "estimate" {
+				t.Errorf("causal %v: in the smoke, got %v", c.Causal, f[1+h])
+			}
+		}
+		if row := f[1+impossible]; strings.Join(row[4:], "") != "" || f.cell(smoke+2, "n0", "y.flag") != "" {
+			t.Errorf("causal %v: got %v for a feature out of range, and %v after the smoke", c.Causal, row, f[smoke+3])
+		}
+	}
+}
+
+// Late in a long fill in hindsight, one round has several steps.
+func TestEveryStepOfALongRoundIsFilledAndJudged(t *testing.T) {
+	const hours, dead, high = 2101, 1900, 2003
+	c := configure(t, stations(4, hours, func(node, h int, y, x *float64) {
+		if node == 0 && (h/50 == dead/50 || h > hours-5) {
+			*y, *x = math.NaN(), math.NaN()
+		} else if node == 1 && h >= high {
+			*y += 4
+		}
+	}), monitoring)
+	f := fill(t, c)
+	if gap, end := f.rmse(dead, dead+50, none), f.rmse(hours-4, hours, none); !(max(gap, end) < 3*noise) {
+		t.Errorf("the RMSE is %v in a gap, and %v at the end", gap, end)
+	}
+	if events := read(t, c.Events)[1:]; len(events) != 3 || strings.Join(events[1][:5], " ") != "n1 y high "+hour(high)+" "+hour(high+2) {
+		t.Errorf("the events are %v", events)
+	}
+}
+
 func TestALoneNodeSaysSo(t *testing.T) {
 	s, err := Run(t.Context(), configure(t, stations(1, 100, func(int, int, *float64, *float64) {}), monitoring))
 	if err != nil || !strings.Contains(s.Text(), "wide intervals") || s.Columns[0].Readings != 100 {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"kindred/discovery/overlay"
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/input"
 	"kindred/internal/netctl/offline"
 	"kindred/internal/netctl/output"
@@ -15,114 +17,117 @@ import (
 	"kindred/sim"
 )
 
-// A fleet is the simulated nodes, and all that they have said.
-type fleet struct {
+// A Fleet is the simulated nodes, and all that they have said.
+type Fleet struct {
+	Nodes []*Node // in the order of the recording
+
 	config  Config
 	rec     *input.Recording
 	grid    grid
-	network *sim.Network
-	nodes   []*node
-	// columns are the targets and then the other monitored columns.
-	columns []column
+	columns []string // the targets, and then the other monitored columns
 }
 
-// A column is one that is filled. If it is monitored, that gives its cells, since a
-// monitor takes the node's model into account.
-type column struct {
-	name      string
-	monitored int // its index among the monitored columns, or -1
-}
-
-// A node's slices by step begin at its first.
-type node struct {
+// A Node is one node's readings, and what has been made of them.
+type Node struct {
 	*input.Series
-	engine       *engine.Engine
-	first        int // step
-	taken        int // readings
-	values       []float64
-	calibrations []*calibration // by model; nil where the target is monitored
-	cells        [][]cell       // by column and step
-	events       []monitor.Event
+	Cells  [][]Cell // by filled column, and by step from the node's first
+	Events []monitor.Event
+
+	engine *engine.Engine
+	first  int // step
+	taken  int // readings
+	values []float64
+	// calibrations are by model. There is none for a target that is monitored, since a
+	// monitor takes the node's model into account.
+	calibrations []*calibration
 }
 
-// A cell is what the table says of one column of one node in one step.
-type cell struct {
-	value, low, high float64
-	source           monitor.Source
-	flag             monitor.Kind
+// A Cell is what the table says of one column of one node in one step.
+type Cell struct {
+	Value, Low, High float64
+	Source           monitor.Source
+	Flag             monitor.Kind
 }
 
-func newFleet(ctx context.Context, c Config) (*fleet, error) {
-	rec, err := c.Read(ctx, input.Request{Text: true})
+// Play gives a recording to a fleet with a graph, which is nil for the default overlay.
+// It uses none of the config's files.
+func Play(ctx context.Context, c Config, rec *input.Recording, graph *overlay.Fleet) (*Fleet, error) {
+	grid, errGrid := newGrid(c.Job, rec.Nodes)
+	settings, err := offline.WithRanges(c.Settings, rec.Nodes)
+	if err := cmp.Or(errGrid, err); err != nil {
+		return nil, err
+	}
+	each := settings.Engine()
+	each.Step, each.Hindsight = grid.step, !c.Causal
+	network, err := sim.NewNetwork(sim.Config{Engine: each, Names: namesOf(rec), Fleet: graph})
 	if err != nil {
 		return nil, err
 	}
-	if err := checkColumns(rec, c.Settings.Columns); err != nil {
-		return nil, err
-	}
-	f := &fleet{config: c, rec: rec}
-	if f.grid, err = newGrid(c.Job, rec.Nodes); err != nil {
-		return nil, err
-	}
-	if err := f.connect(); err != nil {
-		return nil, err
-	}
-	for i, name := range c.Settings.Columns {
-		if monitored := slices.Index(c.Settings.Monitor, name); i < len(c.Settings.Models) || monitored >= 0 {
-			f.columns = append(f.columns, column{name, monitored})
-		}
-	}
+	f := &Fleet{config: c, rec: rec, grid: grid}
+	f.columns = lists.Distinct(slices.Concat(settings.Columns[:len(settings.Models)], settings.Monitor))
 	for i, series := range rec.Nodes {
-		f.nodes = append(f.nodes, f.newNode(series, f.network.Engine(i)))
+		f.Nodes = append(f.Nodes, f.newNode(series, network.Engine(i)))
 	}
-	return f, nil
+	return f, cmp.Or(f.play(ctx, network), ctx.Err())
 }
 
-// connect makes the network.
-func (f *fleet) connect() error {
-	var names []string
-	for _, n := range f.rec.Nodes {
-		names = append(names, n.Name)
-	}
-	graph, errGraph := f.config.Graph(f.rec.Nodes, names)
-	settings, err := offline.WithRanges(f.config.Settings, f.rec.Nodes)
-	if err := cmp.Or(errGraph, err); err != nil {
-		return err
-	}
-	each := settings.Engine()
-	each.Step, each.Hindsight = f.grid.step, !f.config.Causal
-	f.network, err = sim.NewNetwork(sim.Config{Engine: each, Names: names, Fleet: graph.Fleet})
-	return err
+func namesOf(rec *input.Recording) []string {
+	return lists.Map(rec.Nodes, func(n *input.Series) string { return n.Name })
 }
 
-func (f *fleet) newNode(series *input.Series, e *engine.Engine) *node {
-	n := &node{Series: series, engine: e, first: f.grid.index(series.Times[0]), calibrations: make([]*calibration, len(e.Models()))}
-	for c, column := range f.columns {
-		n.cells = append(n.cells, slices.Repeat([]cell{empty}, f.grid.steps-n.first))
-		if column.monitored < 0 {
-			n.calibrations[c] = &calibration{model: e.Models()[c], revised: learn.Earliest, mark: learn.Earliest}
+func (f *Fleet) newNode(series *input.Series, e *engine.Engine) *Node {
+	n := &Node{Series: series, engine: e, first: f.grid.index(series.Times[0])}
+	for range f.columns {
+		n.Cells = append(n.Cells, slices.Repeat([]Cell{empty}, f.grid.steps-n.first))
+	}
+	n.calibrations = lists.Map(e.Models(), func(m *engine.Model) *calibration {
+		if slices.Contains(f.config.Settings.Monitor, m.Target()) {
+			return nil
 		}
-	}
+		return &calibration{model: m, revised: learn.Earliest, mark: learn.Earliest}
+	})
 	return n
 }
 
-// play gives the nodes their readings, with one exchange in each step.
-func (f *fleet) play(ctx context.Context) error {
-	bar := output.NewProgress(f.config.Progress, "filling", int64(f.grid.steps))
+// rounds returns the last step of each round. Models learn from each other round by
+// round, and causal estimates may know nothing later, so those have a round for every
+// step. Monitors in hindsight need that only until they have found their companions.
+func (f *Fleet) rounds() (lasts []int) {
+	const (
+		// A search takes searchRounds for each node, and never under leastSearch.
+		searchRounds, leastSearch = 6, 256
+		// The others hear of a node's doubts a round late, so that is no longer than the
+		// quickest alarm on a small fault.
+		mostSteps = 8
+	)
+	search := max(searchRounds*len(f.Nodes), leastSearch)
+	for step := 0; step < f.grid.steps; step++ {
+		if !f.config.Causal && len(f.config.Settings.Models) == 0 {
+			step = min(step+min(step/search, mostSteps-1), f.grid.steps-1)
+		}
+		lasts = append(lasts, step)
+	}
+	return lasts
+}
+
+// play gives the nodes their readings, round by round.
+func (f *Fleet) play(ctx context.Context, network *sim.Network) error {
+	lasts := f.rounds()
+	bar := output.NewProgress(f.config.Progress, "filling", int64(len(lasts)))
 	defer bar.Close()
-	err := f.network.Play(sim.Script{
-		Rounds: f.grid.steps,
-		Time:   f.grid.time,
-		Feed: func(i, step int) error {
-			if f.feed(f.nodes[i], step); i > 0 {
+	err := network.Play(sim.Script{
+		Rounds: len(lasts),
+		Time:   func(round int) learn.Time { return f.grid.time(lasts[round]) },
+		Feed: func(i, round int) error {
+			if f.feed(f.Nodes[i], lasts[round]); i > 0 {
 				return nil
 			}
 			bar.Add(1)
 			return ctx.Err()
 		},
-		Watch: func(i, step int) {
-			if n := f.nodes[i]; step >= n.first {
-				n.engine.Settle(f.grid.time(step))
+		Watch: func(i, round int) {
+			if n := f.Nodes[i]; lasts[round] >= n.first {
+				n.engine.Settle(f.grid.time(lasts[round]))
 				f.drain(n)
 			}
 		},
@@ -130,14 +135,14 @@ func (f *fleet) play(ctx context.Context) error {
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	return f.network.Each(func(i int) error {
-		f.conclude(f.nodes[i])
-		return ctx.Err()
+	return network.Each(func(i int) error {
+		f.conclude(f.Nodes[i])
+		return nil
 	})
 }
 
-// feed gives a node its readings of one step, with only the columns that it reads.
-func (f *fleet) feed(n *node, step int) {
+// feed gives a node its readings up to the end of a step, with only the columns that it reads.
+func (f *Fleet) feed(n *Node, step int) {
 	columns := f.config.Settings.Columns // the first of the recording's
 	for ; n.taken < n.Len() && n.Times[n.taken] < f.grid.time(step+1); n.taken++ {
 		n.values = n.values[:0]
@@ -154,23 +159,16 @@ func (f *fleet) feed(n *node, step int) {
 }
 
 // drain takes in what a node has given since it was last called.
-func (f *fleet) drain(n *node) {
+func (f *Fleet) drain(n *Node) {
 	for _, e := range n.engine.StandIns() {
-		c := slices.IndexFunc(f.columns, func(c column) bool { return c.name == e.Column })
-		if step := f.grid.index(e.Time) - n.first; e.Node == n.Name && 0 <= step && step < len(n.cells[c]) {
-			n.cells[c][step] = cell{e.Value, e.Low, e.High, e.Source, e.Flag}
-		}
+		n.Cells[slices.Index(f.columns, e.Column)][f.grid.index(e.Time)-n.first] = Cell{e.Value, e.Low, e.High, e.Source, e.Flag}
 	}
 	for _, e := range n.engine.Estimates() {
 		if c := n.calibrations[slices.Index(n.engine.Models(), e.Model)]; c != nil {
 			c.add(e)
 		}
 	}
-	for _, e := range n.engine.Events() {
-		if e.Node == n.Name { // a node that has no readings speaks for itself here
-			n.events = append(n.events, e)
-		}
-	}
+	n.Events = append(n.Events, n.engine.Events()...)
 	for _, c := range n.calibrations {
 		if c != nil && !f.config.Causal {
 			c.lookBack()
@@ -179,10 +177,10 @@ func (f *fleet) drain(n *node) {
 }
 
 // conclude completes a node's cells after the last step.
-func (f *fleet) conclude(n *node) {
+func (f *Fleet) conclude(n *Node) {
 	n.engine.Conclude()
 	f.drain(n)
-	n.events = offline.Latest(n.events)
+	n.Events = offline.Latest(n.Events)
 	for column, c := range n.calibrations {
 		if c == nil {
 			continue
@@ -190,10 +188,10 @@ func (f *fleet) conclude(n *node) {
 		if !f.config.Causal {
 			c.conclude()
 		}
-		c.fill(n.cells[column], f.grid, n.first)
-		for _, e := range n.events {
-			if e.Column == f.columns[column].name {
-				f.flag(n.cells[column], n.first, e)
+		c.fill(n.Cells[column], f.grid, n.first)
+		for _, e := range n.Events {
+			if e.Column == f.columns[column] {
+				f.flag(n.Cells[column], n.first, e)
 			}
 		}
 	}
@@ -201,7 +199,7 @@ func (f *fleet) conclude(n *node) {
 
 // flag marks the cells in which an event is open: from when it was raised or, in
 // hindsight, from when it began.
-func (f *fleet) flag(cells []cell, first int, e monitor.Event) {
+func (f *Fleet) flag(cells []Cell, first int, e monitor.Event) {
 	from, to := f.grid.index(e.Raised), f.grid.steps
 	if !f.config.Causal {
 		from = f.grid.index(e.Start)
@@ -210,6 +208,6 @@ func (f *fleet) flag(cells []cell, first int, e monitor.Event) {
 		to = max(f.grid.index(e.End), f.grid.index(e.Raised)+1)
 	}
 	for step := max(from, first); step < min(to, f.grid.steps); step++ {
-		cells[step-first].flag = e.Kind
+		cells[step-first].Flag = cmp.Or(cells[step-first].Flag, e.Kind)
 	}
 }

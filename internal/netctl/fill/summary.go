@@ -30,15 +30,15 @@ type Counts struct {
 	Empty     int    `json:"empty"` // there was neither a sound reading nor an estimate
 }
 
-func (f *fleet) summarize() *Summary {
-	s := &Summary{Nodes: len(f.nodes), StepSeconds: f.grid.step.Seconds(), Notes: append([]string{}, f.rec.Notes...)}
+func (f *Fleet) summarize() *Summary {
+	s := &Summary{Nodes: len(f.Nodes), StepSeconds: f.grid.step.Seconds(), Notes: append([]string{}, f.rec.Notes...)}
 	for _, c := range f.columns {
-		s.Columns = append(s.Columns, Counts{Column: c.name})
+		s.Columns = append(s.Columns, Counts{Column: c})
 	}
 	troubled := make(map[string][]string) // nodes, by cause
-	for _, n := range f.nodes {
-		s.Rows, s.Events = s.Rows+f.grid.steps-n.first, s.Events+len(n.events)
-		for column, cells := range n.cells {
+	for _, n := range f.Nodes {
+		s.Rows, s.Events = s.Rows+f.grid.steps-n.first, s.Events+len(n.Events)
+		for column, cells := range n.Cells {
 			for _, c := range cells {
 				s.Columns[column].count(c)
 			}
@@ -56,15 +56,15 @@ func (f *fleet) summarize() *Summary {
 }
 
 // noteworthy are the problems that bear on a table, and that are no events.
-var noteworthy = []string{"no-companions", "unit-mismatch"}
+var noteworthy = []string{"no-companions", "unit-mismatch", "clock-skew"}
 
-func (c *Counts) count(of cell) {
+func (c *Counts) count(of Cell) {
 	switch {
-	case math.IsNaN(of.value):
+	case math.IsNaN(of.Value):
 		c.Empty++
-	case of.source == monitor.Measured:
+	case of.Source == monitor.Measured:
 		c.Readings++
-	case of.source == monitor.Replaced:
+	case of.Source == monitor.Replaced:
 		c.Replaced++
 	default:
 		c.Estimates++

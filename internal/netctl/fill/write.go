@@ -18,10 +18,10 @@ import (
 )
 
 // header returns the table's. An input column whose name is taken gains ".input".
-func (f *fleet) header() []string {
+func (f *Fleet) header() []string {
 	own := []string{"time", "node"}
 	for _, c := range f.columns {
-		own = append(own, c.name+".value", c.name+".low", c.name+".high", c.name+".source", c.name+".flag")
+		own = append(own, c+".value", c+".low", c+".high", c+".source", c+".flag")
 	}
 	raw := slices.Clone(f.rec.Columns)
 	for i := range raw {
@@ -33,15 +33,15 @@ func (f *fleet) header() []string {
 }
 
 // writeTable writes the rows in order of time, and then of node.
-func (f *fleet) writeTable(ctx context.Context, out *table.Writer) error {
+func (f *Fleet) writeTable(ctx context.Context, out *table.Writer) error {
 	bar := output.NewProgress(f.config.Progress, "writing", int64(f.grid.steps))
 	defer bar.Close()
 	out.Text(f.header()...)
 	err := out.EndRow()
-	next := make([]int, len(f.nodes)) // each node's first reading that is not yet written
+	next := make([]int, len(f.Nodes)) // each node's first reading that is not yet written
 	for step := 0; step < f.grid.steps && err == nil; step++ {
 		start := offline.TimeText(f.grid.time(step))
-		for i, n := range f.nodes {
+		for i, n := range f.Nodes {
 			if step < n.first {
 				continue
 			}
@@ -53,10 +53,13 @@ func (f *fleet) writeTable(ctx context.Context, out *table.Writer) error {
 			for column := range f.rec.Columns {
 				f.writeRaw(out, n, column, from, next[i])
 			}
-			for _, cells := range n.cells {
+			for _, cells := range n.Cells {
 				c := cells[step-n.first]
-				out.Number(c.value, c.low, c.high)
-				out.Text(string(c.source), string(c.flag))
+				if math.IsNaN(c.Value) {
+					c.Source = ""
+				}
+				out.Number(c.Value, c.Low, c.High)
+				out.Text(string(c.Source), string(c.Flag))
 			}
 			err = cmp.Or(err, out.EndRow())
 		}
@@ -68,7 +71,7 @@ func (f *fleet) writeTable(ctx context.Context, out *table.Writer) error {
 
 // writeRaw writes an input column's cell for some readings: the mean of their
 // numbers, or else the last cell that is not empty.
-func (f *fleet) writeRaw(out *table.Writer, n *node, column, from, to int) {
+func (f *Fleet) writeRaw(out *table.Writer, n *Node, column, from, to int) {
 	var numbers []float64
 	var last string
 	for i := from; i < to; i++ {
@@ -89,18 +92,14 @@ func (f *fleet) writeRaw(out *table.Writer, n *node, column, from, to int) {
 	}
 }
 
-func (f *fleet) events() []offline.Event {
-	var all []monitor.Event
-	for _, n := range f.nodes {
-		all = append(all, n.events...)
+func (f *Fleet) writeEvents(out *table.Writer) error {
+	var events []monitor.Event
+	for _, n := range f.Nodes {
+		events = append(events, n.Events...)
 	}
-	return offline.Events(all)
-}
-
-func (f *fleet) writeEvents(_ context.Context, out *table.Writer) error {
 	out.Text("node", "column", "kind", "start", "raised", "end", "size")
 	err := out.EndRow()
-	for _, e := range f.events() {
+	for _, e := range offline.Events(events) {
 		out.Text(e.Node, e.Column, string(e.Kind), e.Start, e.Raised, e.End)
 		out.Number(e.Size)
 		err = cmp.Or(err, out.EndRow())
