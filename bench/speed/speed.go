@@ -28,7 +28,7 @@ type part struct {
 	slow bool // takes minutes, or needs a broker
 }
 
-var parts = slices.Concat(networkParts, inputParts, relearnParts, learnerParts, boardParts, replayParts)
+var parts = slices.Concat(networkParts, inputParts, relearnParts, learnerParts, boardParts, replayParts, fillParts)
 
 func partNames() (names []string) {
 	for _, p := range parts {
