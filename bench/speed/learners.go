@@ -6,11 +6,17 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"kindred/bench/report"
 	"kindred/learn"
+	"kindred/learn/auto"
+	"kindred/learn/autokernel"
 	"kindred/learn/kernel"
 	"kindred/learn/linear"
+	"kindred/sim/scenario"
 )
 
 var learnerParts = []part{{name: "learners", run: timeLearners}}
@@ -18,9 +24,85 @@ var learnerParts = []part{{name: "learners", run: timeLearners}}
 // So many turns, of about a millisecond each, have a median that nothing else moves.
 const learnerTurns = 301
 
-// timeLearners times single updates beside the bare arithmetic.
+// timeLearners times single updates beside the bare arithmetic, and the longest calls.
 func timeLearners(_ context.Context, l *lab) error {
-	return cmp.Or(timeLMS(l, 8), timeLMS(l, 64), timeInsertion(l, 2), timeInsertion(l, 8))
+	return cmp.Or(timeLMS(l, 8), timeLMS(l, 64), timeInsertion(l, 2), timeInsertion(l, 8),
+		timeLongestCall(l, auto.Algorithm, 8), timeLongestCall(l, auto.Algorithm, 32),
+		timeLongestCall(l, autokernel.Algorithm, 8), timeLongestCall(l, autokernel.Algorithm, 32))
+}
+
+// timeLongestCall finds the call into a learner that would keep its node from answering
+// for longest. The same calls are made in each turn, and each counts at its quickest,
+// since the longest of so many would otherwise be one that the system interrupted.
+func timeLongestCall(l *lab, a learn.Algorithm, features int) error {
+	const turns = 3
+	var quickest []time.Duration
+	var wholeLabel time.Duration
+	for turn := range turns {
+		calls, label, err := timeCalls(a, features)
+		if err != nil {
+			return err
+		}
+		if turn == 0 {
+			quickest, wholeLabel = calls, label
+		}
+		for i, took := range calls {
+			quickest[i] = min(quickest[i], took)
+		}
+		wholeLabel = min(wholeLabel, label)
+	}
+	l.Add(report.Row{
+		Figure:   fmt.Sprintf("%s, %d features, 16 neighbours: longest call, ms", a.Name, features),
+		Baseline: report.Baseline("all calls for the dearest label", 1e3*wholeLabel.Seconds()),
+		Measured: 1e3 * slices.Max(quickest).Seconds(), Target: report.AtMost(10),
+	})
+	return nil
+}
+
+// timeCalls teaches a learner a law with more detail than it can hold, and then another.
+// Its neighbours send its own messages back. It returns how long each call took, and
+// the most that one label took in all.
+func timeCalls(a learn.Algorithm, features int) (calls []time.Duration, label time.Duration, err error) {
+	const neighbours, labels, changeAt, perRound = 16, 5500, 5300, 20
+	learner, err := rangedModel(a, features, 6).New()
+	if err != nil {
+		return nil, 0, err
+	}
+	timed := func(call func()) {
+		start := time.Now()
+		call()
+		calls = append(calls, time.Since(start))
+	}
+	learner.SetNeighbours(scenario.Isolated(neighbours).Names)
+	out, in := make([]learn.Message, neighbours), make([]*learn.Message, neighbours)
+	for i, row := range drawRows(features, labels) {
+		x, start := row[1:], time.Now()
+		y := math.Sin(floats.Sum(x[:4])+float64(i/changeAt)) + x[4]*x[5]
+		if stepper, ok := learner.(learn.Stepper); ok {
+			timed(func() { stepper.Queue(x, y) })
+			for more := true; more; {
+				timed(func() { more = stepper.Step() })
+			}
+		} else {
+			timed(func() { err = cmp.Or(err, learner.Adapt(x, y)) })
+		}
+		if label = max(label, time.Since(start)); i%perRound == 0 {
+			timed(func() { learner.Share(out) })
+			for j := range in {
+				in[j] = new(out[j].Clone())
+			}
+			timed(func() { err = cmp.Or(err, learner.Combine(in)) })
+			timed(func() { learner.Predict(x) })
+		}
+	}
+	timed(func() { learner.Report() })
+	timed(func() { learn.Save(learner) })
+	return calls, label, err
+}
+
+func rangedModel(a learn.Algorithm, features int, limit float64) learn.Model {
+	shape := scenario.Scenario{Features: features, Intercept: true, Ranges: slices.Repeat([]learn.Range{{Min: -limit, Max: limit}}, features)}
+	return shape.Model(a, nil)
 }
 
 func timeLMS(l *lab, features int) error {
@@ -64,11 +146,7 @@ func plainLMS(w, x []float64, y, step float64) {
 // timeInsertion times a sample's error and its insertion in a full dictionary.
 func timeInsertion(l *lab, features int) error {
 	const centres, perTurn = 200, 256
-	model := learn.Model{Algorithm: kernel.FBQDKLMS, Target: "y", Features: featureNames(features), Ranges: map[string]learn.Range{}}
-	for _, name := range model.Features {
-		model.Ranges[name] = learn.Range{Min: -2, Max: 2}
-	}
-	learner, err := model.New()
+	learner, err := rangedModel(kernel.FBQDKLMS, features, 2).New()
 	if err != nil {
 		return err
 	}
