@@ -2,6 +2,9 @@ package reproduce
 
 import (
 	"kindred/internal/netctl/chart"
+	"kindred/learn"
+	"kindred/learn/auto"
+	"kindred/learn/linear"
 	"kindred/sim/scenario"
 )
 
@@ -11,42 +14,43 @@ var msd = measure{label: "Network MSD (dB)", curve: loss, scale: scenario.Decibe
 
 // A rival is a contender with the look that it has in every figure.
 type rival struct {
-	label string
-	style chart.Style
-	entry
+	label     string
+	style     chart.Style
+	algorithm learn.Algorithm
+	links     scenario.Links
 }
 
-func (r rival) in(scenarios ...scenario.Scenario) line {
+// with returns the rival's line in some scenarios. Its settings may be nil.
+func (r rival) with(settings map[string]string, scenarios ...scenario.Scenario) line {
 	l := line{label: r.label, style: r.style}
 	for _, s := range scenarios {
-		l.experiments = append(l.experiments, experiment{scenario: s, entry: r.entry})
+		l.experiments = append(l.experiments, experiment{scenario: s, Contender: scenario.Contender{Algorithm: r.algorithm, Settings: settings, Links: r.links}})
 	}
 	return l
 }
 
 var (
-	auto = rival{"auto", ours, entry{algorithm: "auto"}}
-	kong = rival{"kong", 0, entry{algorithm: "kong"}}
+	ourLinear = rival{"auto", ours, auto.Algorithm, scenario.AllLinks}
 	// published is the curves of Figures 6 to 8 and 11, with the paper's references.
 	// The two of Chen et al. share a colour.
 	published = []rival{
-		{"lms", chart.Muted, entry{algorithm: "lms"}},
-		{"zhao2012 [34]", 5, entry{algorithm: "zhao2012"}},
-		{"chen2015 [35]", 3, entry{algorithm: "chen2015"}},
-		{"chen2015-cta [36]", 27, entry{algorithm: "chen2015-cta"}},
-		{"zhao2015 [37]", 1, entry{algorithm: "zhao2015"}},
-		{"khawatmi2017 [38]", 4, entry{algorithm: "khawatmi2017"}},
-		kong,
-		{"atc, known clusters", 2, entry{algorithm: "atc", links: scenario.KnownLinks}},
+		{"lms", chart.Muted, linear.LMS, scenario.AllLinks},
+		{"zhao2012 [34]", 5, linear.Zhao2012, scenario.AllLinks},
+		{"chen2015 [35]", 3, linear.Chen2015, scenario.AllLinks},
+		{"chen2015-cta [36]", 27, linear.Chen2015CTA, scenario.AllLinks},
+		{"zhao2015 [37]", 1, linear.Zhao2015, scenario.AllLinks},
+		{"khawatmi2017 [38]", 4, linear.Khawatmi2017, scenario.AllLinks},
+		{"kong", 0, linear.Kong, scenario.AllLinks},
+		{"atc, known clusters", 2, linear.ATC, scenario.KnownLinks},
 	}
 )
 
 // everyone returns a line for each published rule and for auto.
 func everyone(scenarios ...scenario.Scenario) (lines []line) {
 	for _, r := range published {
-		lines = append(lines, r.in(scenarios...))
+		lines = append(lines, r.with(nil, scenarios...))
 	}
-	return append(lines, auto.in(scenarios...))
+	return append(lines, ourLinear.with(nil, scenarios...))
 }
 
 func transient(title string, m measure, lines []line) panel {
@@ -61,17 +65,17 @@ func kongFigures() []Figure {
 
 	var largerStep []line
 	for _, r := range published {
-		r.settings = map[string]string{"mu": "0.06"}
-		largerStep = append(largerStep, r.in(base))
+		largerStep = append(largerStep, r.with(map[string]string{"mu": "0.06"}, base))
 	}
 	// vary shows kong at its default and at other values of one parameter.
 	vary := func(param, standard string, others ...string) panel {
-		lines := []line{rival{"kong, " + param + " = " + standard, kong.style, kong.entry}.in(firstHalf)}
+		kong := rival{label: "kong, " + param + " = " + standard, algorithm: linear.Kong}
+		lines := []line{kong.with(nil, firstHalf)}
 		for i, value := range others {
-			e := entry{algorithm: kong.algorithm, settings: map[string]string{param: value}}
-			lines = append(lines, rival{"kong, " + param + " = " + value, chart.Style(i + 1), e}.in(base))
+			kong.label, kong.style = "kong, "+param+" = "+value, chart.Style(i+1)
+			lines = append(lines, kong.with(map[string]string{param: value}, base))
 		}
-		return transient("Various "+param, msd, append(lines, auto.in(firstHalf)))
+		return transient("Various "+param, msd, append(lines, ourLinear.with(nil, firstHalf)))
 	}
 	differences := []float64{0, 1, 2, 3, 4, 5}
 	var gaps []scenario.Scenario
@@ -89,7 +93,7 @@ func kongFigures() []Figure {
 		}},
 		{"kong-fig7", "learning curves at two step sizes", plots{
 			transient("μ = 0.03", msd, everyone(firstHalf)),
-			transient("μ = 0.06", msd, append(largerStep, auto.in(firstHalf))),
+			transient("μ = 0.06", msd, append(largerStep, ourLinear.with(nil, firstHalf))),
 		}},
 		{"kong-fig8", "learning curves with 4 and 8 features", plots{
 			transient("M = 4", msd, everyone(scenario.Taps(4))),

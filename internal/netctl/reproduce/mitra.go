@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"kindred/internal/netctl/chart"
+	"kindred/learn/autokernel"
+	"kindred/learn/kernel"
 	"kindred/sim/scenario"
 )
 
@@ -52,9 +54,9 @@ func networked(t scenario.Task, sizes ...float64) []line {
 	}
 	sigma := number(t.Width)
 	lines := []line{
-		rival{"qdklms", 0, entry{algorithm: "qdklms", settings: map[string]string{"sigma": sigma}}}.in(scenarios...),
-		rival{"fbqdklms", 1, entry{algorithm: "fbqdklms", settings: map[string]string{"sigma": sigma, "budget": strconv.Itoa(t.Budget)}}}.in(scenarios...),
-		rival{"auto-kernel", ours, entry{algorithm: "auto-kernel"}}.in(scenarios...),
+		rival{"qdklms", 0, kernel.QDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma}, scenarios...),
+		rival{"fbqdklms", 1, kernel.FBQDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma, "budget": strconv.Itoa(t.Budget)}, scenarios...),
+		rival{"auto-kernel", ours, autokernel.Algorithm, scenario.AllLinks}.with(nil, scenarios...),
 	}
 	for _, l := range lines {
 		for i := range l.experiments {
@@ -68,9 +70,9 @@ func convergence(t scenario.Task) plots {
 	nodes := len(t.Graph.Names)
 	lines := networked(t, float64(nodes))
 	t.Graph = scenario.Isolated(1)
-	alone := rival{"klms, one node", chart.Muted, entry{algorithm: "klms", settings: map[string]string{"sigma": number(t.Width)}}}
+	alone := rival{"klms, one node", chart.Muted, kernel.KLMS, scenario.AllLinks}.with(map[string]string{"sigma": number(t.Width)}, t.Scenario)
 	return plots{
-		transient(fmt.Sprintf("Error on %s, %d nodes (mean of the last %d rounds)", t.Name, nodes, goalWindow), meanSquareError(t), append([]line{alone.in(t.Scenario)}, lines...)),
+		transient(fmt.Sprintf("Error on %s, %d nodes (mean of the last %d rounds)", t.Name, nodes, goalWindow), meanSquareError(t), append([]line{alone}, lines...)),
 		transient("Size of the model (klms gains a centre in every round)", dictionary, lines),
 	}
 }

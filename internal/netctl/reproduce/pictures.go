@@ -15,10 +15,8 @@ type sketch func(seed uint64) pictures
 
 func (sketch) needs() []experiment { return nil }
 
-func (s sketch) published() content { return s }
-
-func (s sketch) write(stem, source string, results *plan) (string, error) {
-	return "", s(results.seed).save(stem, source)
+func (s sketch) write(stem, source string, job *Job) (string, error) {
+	return "", s(job.seed).save(stem, source)
 }
 
 // pictures are the panels of one figure, ready to draw.

@@ -58,7 +58,7 @@ func (ps plots) needs() (all []experiment) {
 	return all
 }
 
-func (ps plots) published() content {
+func (ps plots) published() plots {
 	ps = slices.Clone(ps)
 	for i := range ps {
 		ps[i].lines = slices.DeleteFunc(slices.Clone(ps[i].lines), func(l line) bool { return l.style == ours })
@@ -66,14 +66,14 @@ func (ps plots) published() content {
 	return ps
 }
 
-func (ps plots) write(stem, source string, results *plan) (string, error) {
+func (ps plots) write(stem, source string, job *Job) (string, error) {
 	var drawn pictures
 	var numbers strings.Builder
 	for _, p := range ps {
 		lines := chart.Lines{Title: p.title, XLabel: p.xLabel, YLabel: p.measure.label}
 		table := output.NewTable(p.header()...)
 		for _, l := range p.lines {
-			series, row := p.trace(l, results)
+			series, row := p.trace(l, job)
 			lines.Series = append(lines.Series, series)
 			table.Add(row...)
 		}
@@ -97,11 +97,11 @@ func (p panel) header() []string {
 }
 
 // trace returns a line as it is drawn, and as a row of its main numbers.
-func (p panel) trace(l line, results *plan) (chart.Series, []any) {
+func (p panel) trace(l line, job *Job) (chart.Series, []any) {
 	m := p.measure
 	series, row := chart.Series{Label: l.label, Style: l.style, X: p.sweep}, []any{l.label}
 	for _, e := range l.experiments {
-		curve := m.curve(results.result(e))[:e.scenario.Rounds]
+		curve := m.curve(job.result(e))[:e.scenario.Rounds]
 		steady := m.scale(curve.Tail(m.steady))
 		row = append(row, fmt.Sprintf("%.1f", steady))
 		if p.sweep != nil {

@@ -3,10 +3,7 @@
 package reproduce
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,16 +19,16 @@ type Figure struct {
 
 type content interface {
 	needs() []experiment
-	// published returns the content without Kindred's own algorithms.
-	published() content
 	// write makes the files that begin with stem, under a heading, and returns a
 	// short text of the main numbers in them.
-	write(stem, heading string, results *plan) (string, error)
+	write(stem, heading string, job *Job) (string, error)
 }
 
 // Published returns the figure with only the algorithms of its paper.
 func (f Figure) Published() Figure {
-	f.content = f.content.published()
+	if ps, ok := f.content.(plots); ok {
+		f.content = ps.published()
+	}
 	return f
 }
 
@@ -70,60 +67,4 @@ func Select(names []string) ([]Figure, error) {
 
 func (f Figure) answersTo(name string) bool {
 	return f.Name == name || strings.HasPrefix(f.Name, name+"-")
-}
-
-// A Job is a set of figures to be drawn. An experiment that several of them show
-// is run once.
-type Job struct {
-	figures []Figure
-	plan    plan
-}
-
-// NewJob plans the figures as means over a number of seeded runs.
-func NewJob(figures []Figure, runs int, seed uint64) *Job {
-	j := &Job{figures: figures, plan: plan{runs: runs, seed: seed, batches: make(map[setup]*batch)}}
-	for _, f := range figures {
-		for _, e := range f.content.needs() {
-			j.plan.add(e)
-		}
-	}
-	return j
-}
-
-// Work returns the size of the job, in the units that Run reports.
-func (j *Job) Work() int64 { return j.plan.work() }
-
-// Run writes each figure's files into dir as soon as its experiments are done. It
-// returns the main numbers of those that it has written, even after an error. It
-// calls advance from any goroutine.
-func (j *Job) Run(ctx context.Context, dir string, advance func(work int64)) (report string, err error) {
-	if err := prepare(dir); err != nil {
-		return "", fmt.Errorf("cannot write figures: %w; choose another --out", err)
-	}
-	for _, f := range j.figures {
-		for _, e := range f.content.needs() {
-			if err := j.plan.run(ctx, e, advance); err != nil {
-				return report, err
-			}
-		}
-		heading := f.heading(j.plan.runs)
-		numbers, err := f.content.write(filepath.Join(dir, f.Name), heading, &j.plan)
-		if err != nil {
-			return report, err
-		}
-		report += fmt.Sprintf("%s: %s\n%s\n%s\n", f.Name, f.Summary, heading, numbers)
-	}
-	return report, nil
-}
-
-// prepare makes dir and tries it, before minutes are spent on what goes there.
-func prepare(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	probe, err := os.MkdirTemp(dir, ".probe")
-	if err != nil {
-		return err
-	}
-	return os.Remove(probe)
 }
