@@ -8,54 +8,47 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"kindred/bench/report"
 	"kindred/learn"
 )
 
-// A loner is a textbook filter on one node's standardised columns. It shares no
-// code with the estimator that it is a baseline for.
-type loner interface {
-	weights() []float64
-	learn(round int, u []float64, d float64)
-}
+// A filter is a textbook rule by which one node learns its weights w from standardised
+// columns. It shares no code with the estimator that it is a baseline for.
+type filter func(w, u []float64, d float64, round int)
 
-// bestAlone returns the RMSE of the best, in hindsight, of ten ways for every
-// node to learn alone: normalised LMS with four steps, and least squares with
-// six memories.
-func (t timeline) bestAlone() float64 { return t.bestAloneOn(t, t.warmUp()) }
-
-// bestAloneOn does the same, with the scales of t, on other readings of its fleet.
-// It scores them from the given round on.
-func (t timeline) bestAloneOn(other timeline, from int) float64 {
-	size, best := t.features()+1, math.Inf(1)
+// bestAlone returns the RMSE of the best, in hindsight, of ten ways for every node to
+// learn alone: normalised LMS with four steps, and least squares with six memories.
+// The columns are standardised as in another timeline of the same fleet.
+func (t timeline) bestAlone(standard timeline) float64 {
+	means, deviations := standard.scales()
+	best := math.Inf(1)
 	for _, step := range []float64{0.03, 0.1, 0.3, 1} {
-		best = min(best, t.aloneRMSE(other, from, func() loner { return &nlms{step, make([]float64, size)} }))
+		best = min(best, t.aloneRMSE(means, deviations, func() filter { return normalisedLMS(step) }))
 	}
 	for _, memory := range []float64{1, 0.999, 0.99, 0.97, 0.9, 0.7} {
-		best = min(best, t.aloneRMSE(other, from, func() loner { return newLeastSquares(size, memory) }))
+		best = min(best, t.aloneRMSE(means, deviations, func() filter { return leastSquares(len(means), memory) }))
 	}
 	return best
 }
 
-func (t timeline) aloneRMSE(other timeline, from int, create func() loner) float64 {
-	loners := make([]loner, len(t.nodes))
-	for node := range loners {
-		loners[node] = create()
+func (t timeline) aloneRMSE(means, deviations []float64, create func() filter) float64 {
+	filters, weights := make([]filter, len(t.nodes)), make([][]float64, len(t.nodes))
+	for node := range filters {
+		filters[node], weights[node] = create(), make([]float64, len(means))
 	}
-	means, deviations := t.scales()
-	target := t.features()
-	u := make([]float64, target+1)
-	u[target] = 1
+	target := len(means) - 1
+	u := append(make([]float64, target), 1)
 	var s score
-	for round := range other.rounds {
-		for r := range other.readings(round) {
+	for round := range t.rounds {
+		for r := range t.readings(round) {
 			for j, v := range r.x {
 				u[j] = (v - means[j]) / deviations[j]
 			}
-			if other.counts(from, round, r.node) {
-				s.add(r.truth, learn.Point(means[target]+deviations[target]*floats.Dot(u, loners[r.node].weights())))
+			if t.scored(round, r) {
+				s.add(r.truth, learn.Point(means[target]+deviations[target]*floats.Dot(u, weights[r.node])))
 			}
 			if !math.IsNaN(r.label) {
-				loners[r.node].learn(round, u, (r.label-means[target])/deviations[target])
+				filters[r.node](weights[r.node], u, (r.label-means[target])/deviations[target], round)
 			}
 		}
 	}
@@ -81,48 +74,38 @@ func (t timeline) scales() (means, deviations []float64) {
 	return means, deviations
 }
 
-type nlms struct {
-	step float64
-	w    []float64
-}
-
-func (f *nlms) weights() []float64 { return f.w }
-
-func (f *nlms) learn(_ int, u []float64, d float64) {
-	floats.AddScaled(f.w, f.step*(d-floats.Dot(u, f.w))/floats.Dot(u, u), u)
+func normalisedLMS(step float64) filter {
+	return func(w, u []float64, d float64, _ int) {
+		floats.AddScaled(w, step*(d-floats.Dot(u, w))/floats.Dot(u, u), u)
+	}
 }
 
 // leastSquares forgets by a factor in each round, and has a fixed ridge.
-type leastSquares struct {
-	memory       float64
-	round        int // of the last label
-	gram, ridged *mat.SymDense
-	cross, w     *mat.VecDense
-	factor       mat.Cholesky
-}
-
-func newLeastSquares(size int, memory float64) *leastSquares {
-	return &leastSquares{
-		memory: memory, gram: mat.NewSymDense(size, nil), ridged: mat.NewSymDense(size, nil),
-		cross: mat.NewVecDense(size, nil), w: mat.NewVecDense(size, nil),
-	}
-}
-
-func (f *leastSquares) weights() []float64 { return f.w.RawVector().Data }
-
-func (f *leastSquares) learn(round int, u []float64, d float64) {
+func leastSquares(size int, memory float64) filter {
 	const ridge = 0.1
-	fade, row := math.Pow(f.memory, float64(round-f.round)), mat.NewVecDense(len(u), u)
-	f.round = round
-	f.gram.ScaleSym(fade, f.gram)
-	f.gram.SymRankOne(f.gram, 1, row)
-	f.cross.ScaleVec(fade, f.cross)
-	f.cross.AddScaledVec(f.cross, d, row)
-	f.ridged.CopySym(f.gram)
-	for i := range u {
-		f.ridged.SetSym(i, i, f.gram.At(i, i)+ridge)
+	gram, ridged, cross := mat.NewSymDense(size, nil), mat.NewSymDense(size, nil), mat.NewVecDense(size, nil)
+	var factor mat.Cholesky
+	var last int // the round of the last label
+	return func(w, u []float64, d float64, round int) {
+		fade, row := math.Pow(memory, float64(round-last)), mat.NewVecDense(size, u)
+		last = round
+		gram.ScaleSym(fade, gram)
+		gram.SymRankOne(gram, 1, row)
+		cross.ScaleVec(fade, cross)
+		cross.AddScaledVec(cross, d, row)
+		ridged.CopySym(gram)
+		for i := range u {
+			ridged.SetSym(i, i, gram.At(i, i)+ridge)
+		}
+		if factor.Factorize(ridged) {
+			_ = factor.SolveVecTo(mat.NewVecDense(size, w), cross) // it only warns of a poor condition
+		}
 	}
-	if f.factor.Factorize(f.ridged) {
-		_ = f.factor.SolveVecTo(f.w, f.cross) // it only warns of a poor condition
-	}
+}
+
+// compareAlone holds a score to a goal or, if that is 0, to within 5% of the best way
+// to learn alone, of which auto is one.
+func (l *lab) compareAlone(t timeline, s score, goal float64) {
+	alone := min(t.bestAlone(t), s.aloneRMSE())
+	l.compare("RMSE: "+t.name, s.rmse(), report.AtMost(cmp.Or(goal, 1.05*alone)), "best alone", alone)
 }

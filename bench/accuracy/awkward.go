@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -59,18 +58,18 @@ const (
 	burstNoise      = 20 // ten times the target's deviation, so seldom absurd
 )
 
-func (a awkward) timeline(run int) timeline {
+func (a awkward) timeline() timeline {
 	t := simulate(scenario.Scenario{
 		Name: a.name, Graph: scenario.Overlay(awkwardNodes), Rounds: awkwardRounds, Features: awkwardFeatures, Source: a.source,
-	}, run)
+	})
 	t.screened = true
 	if a.jump > 0 { // scored from the tenth label after each jump
-		t.scored = func(round, node int) bool { return (round+17*node)%100 >= 9 }
+		t.only = func(round int, r reading) bool { return round >= t.warmUp() && (round+17*r.node)%100 >= 9 }
 	}
 	if a.churn {
 		t.online = func(round, node int) bool { return (round+37*node)%200 < 150 }
 	}
-	rng := rand.New(rand.NewPCG(seed, uint64(run)))
+	rng := rand.New(rand.NewPCG(seed, 0))
 	for round, readings := range t.rounds {
 		for i := range readings {
 			if (round+13*i)%200 >= 200-a.burst {
@@ -122,22 +121,16 @@ func randomModels(rng *rand.Rand, count, features int) [][]float64 {
 	return models
 }
 
-func awkwardRows(ctx context.Context, _ report.Options, t *report.Table) error {
-	var coverage []report.Row
+func awkwardRows(l *lab) {
 	for _, a := range awkwardFleets {
-		readings := a.timeline(0)
-		s, network, err := readings.score(ctx, auto.Algorithm)
-		if err != nil {
-			return err
-		}
-		t.Add(rmseRow(readings, s))
+		readings := a.timeline()
+		s, network := l.score(readings, auto.Algorithm)
+		l.compareAlone(readings, s, 0)
+		l.add("  coverage, %", s.coverage(), report.Between(92, 98))
 		if a.otherUnit {
-			t.Add(report.Row{Figure: "Links between units: " + a.name, Measured: linksAcrossUnits(readings.nodes, network), Target: report.AtMost(0)})
+			l.add("  links between units", linksAcrossUnits(readings.nodes, network), report.AtMost(0))
 		}
-		coverage = append(coverage, report.Row{Figure: "Coverage, %: " + a.name, Measured: s.coverage(), Target: report.Between(92, 98)})
 	}
-	t.Add(coverage...)
-	return nil
 }
 
 func linksAcrossUnits(names []string, network *sim.Network) (links float64) {

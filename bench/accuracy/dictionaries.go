@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 
@@ -30,11 +29,11 @@ var references = []reference{
 }
 
 // dictionaryRows holds the sound rule to its references, on complete graphs.
-func dictionaryRows(ctx context.Context, o report.Options, t *report.Table) error {
+func dictionaryRows(l *lab) {
 	const tolerance = 1.5
 	for _, r := range references {
 		// Fewer nodes take more runs to give as many samples.
-		runs := fewer(o.Runs) * 16 / r.nodes
+		runs := l.fewRuns() * 16 / r.nodes
 		prunes := r.algorithm.Name == kernel.FBQDKLMS.Name
 		if prunes {
 			// Pruning makes runs differ widely: with 4 nodes on the crescent, means of
@@ -44,7 +43,7 @@ func dictionaryRows(ctx context.Context, o report.Options, t *report.Table) erro
 		if r.slow {
 			runs = 1
 		}
-		if o.Quick && (r.slow || prunes) {
+		if l.Quick && (r.slow || prunes) {
 			continue
 		}
 		for i, task := range []scenario.Task{scenario.Equaliser(), scenario.Crescent(), scenario.Spirals(), scenario.Smooth()} {
@@ -53,16 +52,8 @@ func dictionaryRows(ctx context.Context, o report.Options, t *report.Table) erro
 			if prunes {
 				c.Settings["budget"] = strconv.Itoa(task.Budget)
 			}
-			results, err := task.Run(ctx, scenario.Options{Runs: runs, Seed: seed}, c)
-			if err != nil {
-				return err
-			}
-			t.Add(report.Row{
-				Figure:   fmt.Sprintf("Error, dB: %s, %d nodes, %s", r.algorithm.Name, r.nodes, task.Name),
-				Baseline: report.Baseline("reference", r.errors[i]), Measured: finalError(results[0]),
-				Target: report.Between(r.errors[i]-tolerance, r.errors[i]+tolerance),
-			})
+			figure, want := fmt.Sprintf("Error, dB: %s, %d nodes, %s", r.algorithm.Name, r.nodes, task.Name), r.errors[i]
+			l.compare(figure, l.run(task.Scenario, runs, c)[0].Floor(finalRounds), report.Between(want-tolerance, want+tolerance), "reference", want)
 		}
 	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,10 +12,24 @@ import (
 	"kindred/sim/scenario"
 )
 
-// A fault spoils a message of auto's.
+// A fault spoils a message.
 type fault struct {
 	name  string
 	spoil func(m *learn.Message, rng *rand.Rand)
+}
+
+// at gives some nodes of a scenario the fault.
+func (f fault) at(s scenario.Scenario, faulty ...int) scenario.Scenario {
+	s.Channel = func(rng *rand.Rand) func(from, to int, m *learn.Message) bool {
+		return func(from, _ int, m *learn.Message) bool {
+			if slices.Contains(faulty, from) {
+				m.Verdict = learn.Same
+				f.spoil(m, rng)
+			}
+			return true
+		}
+	}
+	return s
 }
 
 // rowWidth is that of the base scenario: two features and the target.
@@ -77,46 +90,25 @@ var faults = []fault{
 	}},
 }
 
-// withFault returns the base scenario with a faulty peer beside every other node.
-func withFault(f fault) scenario.Scenario {
-	s := scenario.Base()
-	index := s.Graph.Index()
-	faulty, exposed := make([]bool, len(index)), make([]bool, len(index))
-	for node := range faulty {
-		faulty[node] = !exposed[node]
-		for _, e := range s.Graph.Edges {
-			if a, b := index[e.A], index[e.B]; faulty[node] && (a == node || b == node) {
-				exposed[a], exposed[b] = true, true
+// besideAll returns nodes of which every other node has one for a neighbour.
+func besideAll(g scenario.Graph) (nodes []int) {
+	fleet, exposed := must(g.Fleet()), make(map[string]bool)
+	for node, name := range g.Names {
+		if !exposed[name] {
+			nodes = append(nodes, node)
+			for _, other := range fleet.Fixed(name) {
+				exposed[other] = true
 			}
 		}
 	}
-	s.Channel = func(rng *rand.Rand) func(from, to int, m *learn.Message) bool {
-		return func(from, _ int, m *learn.Message) bool {
-			if faulty[from] {
-				m.Verdict = learn.Same
-				f.spoil(m, rng)
-			}
-			return true
-		}
-	}
-	return s
+	return nodes
 }
 
-func faultRows(ctx context.Context, o report.Options, t *report.Table) error {
-	options := scenario.Options{Runs: fewer(o.Runs), Seed: seed}
-	results, err := scenario.Base().Run(ctx, options, scenario.Contender{Algorithm: auto.Algorithm, Links: scenario.NoLinks})
-	if err != nil {
-		return err
-	}
-	alone := results[0].Loss.Floor(steadyRounds)
+func faultRows(l *lab) {
+	s := scenario.Base()
+	alone := l.run(s, l.fewRuns(), scenario.Contender{Algorithm: auto.Algorithm, Links: scenario.NoLinks})[0].Floor(steadyRounds)
 	for _, f := range faults {
-		if results, err = withFault(f).Run(ctx, options, scenario.Contender{Algorithm: auto.Algorithm}); err != nil {
-			return err
-		}
-		t.Add(report.Row{
-			Figure: "MSD, dB: faulty peers, " + f.name, Baseline: report.Baseline("alone", alone),
-			Measured: results[0].Loss.Floor(steadyRounds), Target: report.AtMost(alone + 1),
-		})
+		loss := l.run(f.at(s, besideAll(s.Graph)...), l.fewRuns(), scenario.Contender{Algorithm: auto.Algorithm})[0]
+		l.compare("MSD, dB: faulty peers, "+f.name, loss.Floor(steadyRounds), report.AtMost(alone+1), "alone", alone)
 	}
-	return nil
 }

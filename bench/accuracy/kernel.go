@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -14,43 +13,10 @@ import (
 	"kindred/sim/scenario"
 )
 
-// Kernel holds the non-linear estimators to their targets. Only the references
-// for the sound rule use settings other than the defaults.
-var Kernel = report.Suite{
-	Name:    "kernel",
-	Summary: "Accuracy, memory and traffic of the kernel algorithms",
-	Parts:   kernelParts,
-	Run:     measureKernels,
-}
-
-var kernelParts = []string{"dictionaries", "clusters", "tasks", "surfaces", "stress", "pace", "long", "real"}
-
-func measureKernels(ctx context.Context, o report.Options, t *report.Table) error {
-	parts := map[string]func(context.Context, report.Options, *report.Table) error{
-		"dictionaries": dictionaryRows, "clusters": clusterRows, "tasks": taskRows, "surfaces": surfaceRows,
-		"stress": stressRows, "pace": timerRows, "long": longRunRow, "real": realKernelRows,
-	}
-	names := o.Parts
-	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Clone(kernelParts), func(name string) bool { return o.Quick && name == "real" })
-	}
-	if _, err := report.Shared(); err != nil && slices.Contains(names, "real") {
-		return err
-	}
-	for _, name := range names {
-		if err := parts[name](ctx, o, t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // finalRounds is the end of a non-linear task over which its error is averaged.
 const finalRounds = 250
 
 const twoClustersGoal = -35 // dB
-
-func finalError(r scenario.Result) float64 { return r.Loss.Floor(finalRounds) }
 
 var (
 	autoKernel      = scenario.Contender{Algorithm: autokernel.Algorithm}
@@ -59,85 +25,53 @@ var (
 	budgeted = scenario.Contender{Algorithm: kernel.FBQDKLMS, Links: scenario.KnownLinks}
 )
 
-func kernelOptions(o report.Options) scenario.Options {
-	return scenario.Options{Runs: fewer(o.Runs), Seed: seed}
+// finalErrors returns each contender's error in dB at the end of a few runs.
+func (l *lab) finalErrors(s scenario.Scenario, contenders ...scenario.Contender) (errors []float64) {
+	for _, loss := range l.run(s, l.fewRuns(), contenders...) {
+		errors = append(errors, loss.Floor(finalRounds))
+	}
+	return errors
 }
 
-func clusterRows(ctx context.Context, o report.Options, t *report.Table) error {
-	task, options := scenario.TwoClusters(1), kernelOptions(o)
-	options.Inspect = true
+func clusterRows(l *lab) {
+	const settled, window = 1000, 20 // rounds
+	task := scenario.TwoClusters(1)
 	tested := scenario.Contender{Algorithm: kernel.FBQDKLMS, Settings: map[string]string{"links": "test", "rule": "full-step"}}
-	results, err := task.Run(ctx, options, autoKernel, budgeted, autoKernelAlone, tested)
-	if err != nil {
-		return err
-	}
-	ours, theirs := results[0], results[1]
-	rounds := func(r scenario.Result) float64 {
-		if n, ok := r.Loss.Reaches(task.Goal, 20); ok {
-			return float64(n)
-		}
-		return math.Inf(1)
-	}
-	const settled = 1000 // rounds
+	results := must(task.Run(l.ctx, scenario.Options{Runs: l.fewRuns(), Seed: seed, Inspect: true}, autoKernel, budgeted))
+	ours, theirs, others := results[0], results[1].Loss, l.finalErrors(task.Scenario, autoKernelAlone, tested)
 	missed := ours.MissedLinks.Tail(settled)
-	t.Add(
-		report.Row{Figure: "Error, dB: two clusters", Baseline: report.Baseline("fbqdklms", finalError(theirs)), Measured: finalError(ours), Target: report.AtMost(twoClustersGoal)},
-		report.Row{Figure: "Error, dB: two clusters, alone", Measured: finalError(results[2])},
-		report.Row{Figure: "Error, dB: two clusters, fbqdklms with links=test, rule=full-step", Measured: finalError(results[3])},
-		report.Row{Figure: "Rounds to −20 dB: two clusters", Baseline: report.Baseline("fbqdklms", rounds(theirs)), Measured: rounds(ours)},
-		report.Row{Figure: "Wrong links in the last 1,000 rounds", Measured: ours.WrongLinks.Tail(settled), Target: report.AtMost(0)},
-		report.Row{Figure: "Right links missed in those rounds, %", Measured: 100 * missed / (missed + ours.Links.Tail(settled))},
-	)
-	return nil
+	l.compare("Error, dB: two clusters", ours.Loss.Floor(finalRounds), report.AtMost(twoClustersGoal), "fbqdklms", theirs.Floor(finalRounds))
+	l.add("Error, dB: two clusters, alone", others[0], untargeted)
+	l.add("Error, dB: two clusters, fbqdklms with links=test, rule=full-step", others[1], untargeted)
+	l.compare("Rounds to −20 dB: two clusters", roundsTo(ours.Loss, task.Goal, window), untargeted, "fbqdklms", roundsTo(theirs, task.Goal, window))
+	l.add("Wrong links in the last 1,000 rounds", ours.WrongLinks.Tail(settled), report.AtMost(0))
+	l.add("Right links missed in those rounds, %", 100*missed/(missed+ours.Links.Tail(settled)), untargeted)
 }
 
 // taskRows compares auto-kernel with fbqdklms on the tasks of Mitra and Bhatia.
-func taskRows(ctx context.Context, o report.Options, t *report.Table) error {
+func taskRows(l *lab) {
 	for _, task := range []scenario.Task{scenario.Equaliser(), scenario.Crescent(), scenario.Spirals()} {
-		results, err := task.Run(ctx, kernelOptions(o), autoKernel, budgeted)
-		if err != nil {
-			return err
-		}
-		theirs := finalError(results[1])
-		t.Add(report.Row{
-			Figure: "Error, dB: " + task.Name, Baseline: report.Baseline("fbqdklms", theirs),
-			Measured: finalError(results[0]), Target: report.AtMost(theirs - 3),
-		})
-		if err := costRows(ctx, task.Scenario, t); err != nil {
-			return err
-		}
+		errors := l.finalErrors(task.Scenario, autoKernel, budgeted)
+		l.compare("Error, dB: "+task.Name, errors[0], report.AtMost(errors[1]-3), "fbqdklms", errors[1])
+		costRows(l, task.Scenario)
 	}
-	return nil
 }
 
 // A cost is what an algorithm takes on one node.
 type cost struct{ centres, messageBytes, heapKiB float64 }
 
-func costRows(ctx context.Context, s scenario.Scenario, t *report.Table) error {
-	readings := simulate(s, 0)
-	ours, err := measureCost(ctx, readings, autokernel.Algorithm)
-	if err != nil {
-		return err
-	}
-	theirs, err := measureCost(ctx, readings, kernel.FBQDKLMS)
-	if err != nil {
-		return err
-	}
-	t.Add(
-		report.Row{Figure: "  most centres", Baseline: report.Baseline("fbqdklms", theirs.centres), Measured: ours.centres, Target: report.AtMost(128)},
-		report.Row{Figure: "  bytes in the largest message", Baseline: report.Baseline("fbqdklms", theirs.messageBytes), Measured: ours.messageBytes, Target: report.AtMost(8000)},
-		report.Row{Figure: "  KiB of heap a node", Baseline: report.Baseline("fbqdklms", theirs.heapKiB), Measured: ours.heapKiB},
-	)
-	return err
+func costRows(l *lab, s scenario.Scenario) {
+	readings := simulate(s)
+	ours, theirs := l.cost(readings, autokernel.Algorithm), l.cost(readings, kernel.FBQDKLMS)
+	l.compare("  most centres", ours.centres, report.AtMost(128), "fbqdklms", theirs.centres)
+	l.compare("  bytes in the largest message", ours.messageBytes, report.AtMost(8000), "fbqdklms", theirs.messageBytes)
+	l.compare("  KiB of heap a node", ours.heapKiB, untargeted, "fbqdklms", theirs.heapKiB)
 }
 
-// measureCost takes the cost after the last round, at 8 bytes for each number sent.
-func measureCost(ctx context.Context, readings timeline, a learn.Algorithm) (c cost, err error) {
+// cost takes the cost after the last round, at 8 bytes for each number sent.
+func (l *lab) cost(readings timeline, a learn.Algorithm) (c cost) {
 	before := liveHeap()
-	network, err := readings.play(ctx, a, func(int, reading, learn.Prediction) {})
-	if err != nil {
-		return c, err
-	}
+	_, network := l.score(readings, a)
 	c.heapKiB = math.Round((liveHeap() - before) / 1024 / float64(len(readings.nodes)))
 	for node := range readings.nodes {
 		c.centres = max(c.centres, float64(network.Learner(node).Report().Centres))
@@ -145,7 +79,7 @@ func measureCost(ctx context.Context, readings timeline, a learn.Algorithm) (c c
 			c.messageBytes = max(c.messageBytes, float64(8*len(slices.Concat(m.Phi, m.Psi, m.Stats, m.Samples))))
 		}
 	}
-	return c, nil
+	return c
 }
 
 func liveHeap() float64 {
@@ -156,47 +90,27 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-func surfaceRows(ctx context.Context, o report.Options, t *report.Table) error {
+func surfaceRows(l *lab) {
 	for i, f := range slices.Concat(surfaces, hardSurfaces) {
-		results, err := f.scenario().Run(ctx, kernelOptions(o), autoKernel, budgeted, autoKernelAlone)
-		if err != nil {
-			return err
-		}
-		theirs, alone := finalError(results[1]), finalError(results[2])
+		errors := l.finalErrors(f.scenario(), autoKernel, budgeted, autoKernelAlone)
+		theirs, alone := errors[1], errors[2]
 		name, gain := f.name, 3.0
 		if i >= len(surfaces) {
 			name, gain = name+" (past the budget)", 0
 		}
-		t.Add(report.Row{
+		l.table.Add(report.Row{
 			Figure: "Error, dB: " + name, Baseline: report.Baseline("fbqdklms", theirs) + ", " + report.Baseline("alone", alone),
-			Measured: finalError(results[0]), Target: report.AtMost(min(theirs-6, alone-gain)),
+			Measured: errors[0], Target: report.AtMost(min(theirs-6, alone-gain)),
 		})
 	}
-	return costRows(ctx, hardSurfaces[len(hardSurfaces)-1].scenario(), t)
+	costRows(l, hardSurfaces[len(hardSurfaces)-1].scenario())
 }
 
-func realKernelRows(ctx context.Context, _ report.Options, t *report.Table) error {
-	shared, err := report.Shared()
-	if err != nil {
-		return err
-	}
+func realKernelRows(l *lab) {
 	for _, k := range slices.Concat(headlineTasks, otherTasks) {
-		readings, err := k.load(shared)
-		if err != nil {
-			return err
-		}
-		linear, _, err := readings.score(ctx, auto.Algorithm)
-		if err != nil {
-			return err
-		}
-		ours, _, err := readings.score(ctx, autokernel.Algorithm)
-		if err != nil {
-			return err
-		}
-		t.Add(report.Row{
-			Figure: "RMSE: " + readings.name, Baseline: report.Baseline("auto", linear.rmse()),
-			Measured: ours.rmse(), Target: report.AtMost(1.05 * linear.rmse()),
-		})
+		readings := l.load(k)
+		linear, _ := l.score(readings, auto.Algorithm)
+		ours, _ := l.score(readings, autokernel.Algorithm)
+		l.compare("RMSE: "+readings.name, ours.rmse(), report.AtMost(1.05*linear.rmse()), "auto", linear.rmse())
 	}
-	return nil
 }

@@ -1,13 +1,12 @@
 package accuracy
 
 import (
-	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"kindred/bench/report"
 	"kindred/discovery/overlay"
+	"kindred/learn/auto"
 	"kindred/sim/scenario"
 )
 
@@ -24,9 +23,7 @@ func scattered() scenario.Scenario {
 		phase.Clusters = append(phase.Clusters, scenario.Cluster{Size: kinGroupSize, Weights: []float64{1 + 0.8*cos, 1 + 0.8*sin}})
 	}
 	_, profiles := scenario.Paper80()
-	s.Source = func(rng *rand.Rand, nodes int) scenario.Generator {
-		return scenario.Linear{Profiles: slices.Repeat(profiles, 3), Phases: []scenario.Phase{phase}}.Source(rng, nodes)
-	}
+	s.Source = scenario.Linear{Profiles: slices.Repeat(profiles, 3), Phases: []scenario.Phase{phase}}.Source
 	return s
 }
 
@@ -44,40 +41,21 @@ func withinGroups(s scenario.Scenario) scenario.Scenario {
 }
 
 // kinRows measures how well the trial slots find each node's own kind.
-func kinRows(ctx context.Context, o report.Options, t *report.Table) error {
-	s, runs := scattered(), fewer(o.Runs)
-	index := s.Graph.Index()
-	var msd, knownMSD, misgrouped float64
+func kinRows(l *lab) {
+	s := scattered()
 	var lastStranded, mostNeighbours int
-	for run := range runs {
-		out, err := lockstep(s.Rounds).play(ctx, s, run, func(out outcome) {
-			for node, sample := range out.truth {
-				kin := func(name string) bool { return out.truth[index[name]].Cluster == sample.Cluster }
-				if !slices.ContainsFunc(out.network.Linked(node), kin) {
-					lastStranded = max(lastStranded, len(out.msd))
-				}
-				mostNeighbours = max(mostNeighbours, len(out.network.Neighbours(node)))
+	msd, misgrouped := l.meanAt(steady(s, 1, 1, 0), s, auto.Algorithm, steadyRounds, func(out outcome) {
+		for node, sample := range out.truth {
+			kin := func(name string) bool { return out.truth[out.index[name]].Cluster == sample.Cluster }
+			if !slices.ContainsFunc(out.Linked(node), kin) {
+				lastStranded = max(lastStranded, len(out.loss))
 			}
-		})
-		if err != nil {
-			return err
+			mostNeighbours = max(mostNeighbours, len(out.Neighbours(node)))
 		}
-		known, err := lockstep(s.Rounds).play(ctx, withinGroups(s), run, nil)
-		if err != nil {
-			return err
-		}
-		msd += out.msd.Tail(steadyRounds) / float64(runs)
-		knownMSD += known.msd.Tail(steadyRounds) / float64(runs)
-		misgrouped += out.misgrouped(s.Graph) / float64(runs)
-	}
-	t.Add(
-		report.Row{Figure: "200 nodes: round from which all are linked to kin", Measured: float64(lastStranded + 1), Target: report.AtMost(500)},
-		report.Row{Figure: "200 nodes: most neighbours", Measured: float64(mostNeighbours), Target: report.AtMost(16)},
-		report.Row{Figure: "200 nodes: in a wrong group at round 1,000", Measured: misgrouped},
-		report.Row{
-			Figure: "200 nodes: MSD, dB, by round 1,000", Baseline: report.Baseline("known groups", scenario.Decibels(knownMSD)),
-			Measured: scenario.Decibels(msd), Target: report.AtMost(scenario.Decibels(knownMSD) + 2),
-		},
-	)
-	return nil
+	})
+	known := l.run(withinGroups(s), l.fewRuns(), scenario.Contender{Algorithm: auto.Algorithm})[0].Floor(steadyRounds)
+	l.add("200 nodes: round from which all are linked to kin", float64(lastStranded+1), report.AtMost(500))
+	l.add("200 nodes: most neighbours", float64(mostNeighbours), report.AtMost(16))
+	l.add("200 nodes: in a wrong group at round 1,000", misgrouped, untargeted)
+	l.compare("200 nodes: MSD, dB, by round 1,000", msd, report.AtMost(known+2), "known groups", known)
 }

@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -49,9 +48,10 @@ var (
 )
 
 // moved returns t as it would be if all but the anchors lost their labels after so many.
+// The rows with no label are scored.
 func (t timeline) moved(labels int, anchors bool) timeline {
 	seen := make([]int, len(t.nodes))
-	t.rounds = slices.Clone(t.rounds)
+	t.rounds, t.only = slices.Clone(t.rounds), func(_ int, r reading) bool { return math.IsNaN(r.label) }
 	for round, readings := range t.rounds {
 		t.rounds[round] = slices.Clone(readings)
 		for i, r := range readings {
@@ -90,18 +90,8 @@ func (t timeline) leastSquaresRMSE() float64 {
 	return min(s.rmse(), s.aloneRMSE())
 }
 
-// scoreMoved plays the timeline and scores the rows that have no label.
-func (t timeline) scoreMoved(ctx context.Context, a learn.Algorithm) (s score, err error) {
-	_, err = t.play(ctx, a, func(_ int, r reading, p learn.Prediction) {
-		if math.IsNaN(r.label) {
-			s.add(r.truth, p)
-		}
-	})
-	return s, err
-}
-
-// addRows holds an algorithm to the move's goals, with anchors and with none.
-func (m move) addRows(ctx context.Context, a learn.Algorithm, whole timeline, t *report.Table) error {
+// addRows holds auto to the move's goals, with anchors and with none.
+func (m move) addRows(l *lab, whole timeline) {
 	for _, c := range []struct {
 		name           string
 		anchors        bool
@@ -110,53 +100,26 @@ func (m move) addRows(ctx context.Context, a learn.Algorithm, whole timeline, t 
 		var rmse, plain, coverage float64
 		for later := range moveTimes {
 			readings := whole.moved(m.labels+later*m.labels/7, c.anchors)
-			s, err := readings.scoreMoved(ctx, a)
-			if err != nil {
-				return err
-			}
+			s, _ := l.score(readings, auto.Algorithm)
 			rmse, plain, coverage = rmse+s.rmse(), plain+readings.leastSquaresRMSE(), coverage+s.coverage()
 		}
-		t.Add(
-			report.Row{
-				Figure:   "Moved, RMSE over least squares: " + whole.name + ", " + c.name,
-				Baseline: report.Baseline("least squares", plain/moveTimes), Measured: rmse / plain, Target: report.AtMost(c.goal),
-			},
-			report.Row{Figure: "  coverage, %", Measured: coverage / moveTimes, Target: report.Between(c.coverage, 99)},
-		)
+		l.compare("Moved, RMSE over least squares: "+whole.name+", "+c.name, rmse/plain, report.AtMost(c.goal), "least squares", plain/moveTimes)
+		l.add("  coverage, %", coverage/moveTimes, report.Between(c.coverage, 99))
 	}
-	return nil
 }
 
 // moveRows runs the real moves, and compares the pace of replay with that of daemons,
 // which have many exchanges to a label.
-func moveRows(ctx context.Context, o report.Options, t *report.Table) error {
-	const liveExchanges = 10
-	shared, err := report.Shared()
-	if err != nil {
-		return err
-	}
+func moveRows(l *lab) {
 	for _, m := range realMoves {
-		whole, err := m.load(shared)
-		if err != nil {
-			return err
-		}
-		if err := m.addRows(ctx, auto.Algorithm, whole, t); err != nil {
-			return err
-		}
-		if o.Quick && len(whole.rounds) > 2000 {
+		whole := l.load(m.task)
+		if m.addRows(l, whole); l.Quick && len(whole.rounds) > 2000 {
 			continue
 		}
 		readings := whole.moved(m.labels, true)
-		replayed, err := readings.scoreMoved(ctx, auto.Algorithm)
-		if err != nil {
-			return err
-		}
-		readings.exchanges = liveExchanges
-		live, err := readings.scoreMoved(ctx, auto.Algorithm)
-		if err != nil {
-			return err
-		}
-		t.Add(report.Row{Figure: "  RMSE at 10 exchanges to a row, over that at 1", Measured: live.rmse() / replayed.rmse(), Target: report.Between(0.95, 1.05)})
+		replayed, _ := l.score(readings, auto.Algorithm)
+		readings.exchanges = 10
+		live, _ := l.score(readings, auto.Algorithm)
+		l.add("  RMSE at 10 exchanges to a row, over that at 1", live.rmse()/replayed.rmse(), report.Between(0.95, 1.05))
 	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 
 	"kindred/bench/report"
@@ -11,7 +10,6 @@ import (
 )
 
 const (
-	seed = 1
 	// steadyRounds is the end of a phase over which its MSD is averaged.
 	steadyRounds = 100
 	// convergedAt is the MSD, in dB, that times a start or a recovery.
@@ -19,7 +17,7 @@ const (
 )
 
 // paperRows compares auto with kong on the scenarios of Kong et al. (2018).
-func paperRows(ctx context.Context, o report.Options, t *report.Table) error {
+func paperRows(l *lab) {
 	type phase struct {
 		name   string
 		margin float64 // how many dB under kong the MSD should be
@@ -40,35 +38,21 @@ func paperRows(ctx context.Context, o report.Options, t *report.Table) error {
 		// saw all their labels at once would reach -36.8 dB, which is about 1.2 dB under.
 		{scenario.Drift(), []phase{{"drift", -1, 0}}},
 	} {
-		results, err := c.scenario.Run(ctx, scenario.Options{Runs: o.Runs, Seed: seed},
-			scenario.Contender{Algorithm: auto.Algorithm}, scenario.Contender{Algorithm: linear.Kong})
-		if err != nil {
-			return err
-		}
+		losses := l.run(c.scenario, l.Runs, scenario.Contender{Algorithm: auto.Algorithm}, scenario.Contender{Algorithm: linear.Kong})
 		for i, p := range c.phases {
 			start, end := i*scenario.PhaseRounds, (i+1)*scenario.PhaseRounds
-			ours, kong := results[0].Loss[start:end], results[1].Loss[start:end]
-			t.Add(report.Row{
-				Figure:   "MSD, dB: " + p.name,
-				Baseline: report.Baseline("kong", kong.Floor(steadyRounds)),
-				Measured: ours.Floor(steadyRounds),
-				Target:   report.AtMost(kong.Floor(steadyRounds) - p.margin),
-			})
+			ours, kong := losses[0][start:end], losses[1][start:end]
+			l.compare("MSD, dB: "+p.name, ours.Floor(steadyRounds), report.AtMost(kong.Floor(steadyRounds)-p.margin), "kong", kong.Floor(steadyRounds))
 			if p.rounds > 0 {
-				t.Add(report.Row{
-					Figure:   "Rounds to −30 dB: " + p.name,
-					Baseline: report.Baseline("kong", roundsToConverge(kong)),
-					Measured: roundsToConverge(ours),
-					Target:   report.AtMost(p.rounds),
-				})
+				l.compare("Rounds to −30 dB: "+p.name, roundsTo(ours, convergedAt, 1), report.AtMost(p.rounds), "kong", roundsTo(kong, convergedAt, 1))
 			}
 		}
 	}
-	return nil
 }
 
-func roundsToConverge(msd scenario.Curve) float64 {
-	if rounds, ok := msd.Reaches(convergedAt, 1); ok {
+// roundsTo is [scenario.Curve.Reaches], with infinity for never.
+func roundsTo(loss scenario.Curve, goal float64, window int) float64 {
+	if rounds, ok := loss.Reaches(goal, window); ok {
 		return float64(rounds)
 	}
 	return math.Inf(1)

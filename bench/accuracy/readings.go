@@ -1,8 +1,6 @@
 package accuracy
 
 import (
-	"cmp"
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,7 +10,6 @@ import (
 	"kindred/bench/report"
 	"kindred/learn"
 	"kindred/learn/auto"
-	"kindred/sim"
 	"kindred/sim/scenario"
 )
 
@@ -38,7 +35,7 @@ func weather(rounds int, edit func(round int, r *reading)) timeline {
 		Source: func(rng *rand.Rand, _ int) scenario.Generator {
 			return func(_, _ int, s *scenario.Sample) { s.Y = drawWeather(s.X, rng) }
 		},
-	}, 0)
+	})
 	for round, readings := range t.rounds {
 		for i := range readings {
 			edit(round, &readings[i])
@@ -47,126 +44,88 @@ func weather(rounds int, edit func(round int, r *reading)) timeline {
 	return t
 }
 
+func readingRows(l *lab) {
+	unitsRow(l)
+	for _, c := range poorReadings {
+		if !l.Quick || c.rounds < week {
+			c.addRow(l)
+		}
+	}
+	spikeRows(l)
+}
+
 // unitsRow changes °C to K, hPa to Pa, and offsets the third feature by a Unix time.
-func unitsRow(ctx context.Context, _ report.Options, t *report.Table) error {
+func unitsRow(l *lab) {
 	var predictions [2][]float64
 	plain := weather(1000, func(int, *reading) {})
 	converted := weather(1000, func(_ int, r *reading) { r.x = []float64{r.x[0] + 273.15, 100 * r.x[1], 60*r.x[2] + 1.8e9} })
 	for i, readings := range []timeline{plain, converted} {
-		_, err := readings.play(ctx, auto.Algorithm, func(round int, _ reading, p learn.Prediction) {
-			if round >= readings.warmUp() {
+		l.play(readings, auto.Algorithm, func(round int, r reading, p learn.Prediction) {
+			if readings.scored(round, r) {
 				predictions[i] = append(predictions[i], p.Value)
 			}
 		})
-		if err != nil {
-			return err
-		}
 	}
 	_, deviations := plain.scales()
-	t.Add(report.Row{
-		Figure:   "Other units: most change, in millionths of the deviation",
-		Measured: 1e6 * floats.Distance(predictions[0], predictions[1], math.Inf(1)) / deviations[plain.features()], Target: report.AtMost(1),
-	})
-	return nil
+	change := floats.Distance(predictions[0], predictions[1], math.Inf(1)) / deviations[plain.features()]
+	l.add("Other units: most change, in millionths of the deviation", 1e6*change, report.AtMost(1))
 }
 
-// degenerateRows scores the end of runs whose columns or labels are poor.
-func degenerateRows(ctx context.Context, o report.Options, t *report.Table) error {
-	const hour, week, scored = 3600, 7 * 24 * 3600, 1000
-	for _, c := range []struct {
-		name   string
-		rounds int // at one row and one exchange in each
-		limit  float64
-		widen  func(x []float64) []float64
-		label  func(round, node int) bool
-	}{
-		{"a constant and a duplicate feature", 2 * scored, accurate, func(x []float64) []float64 { return append(x, 21.5, x[1]) }, nil},
-		// Sixty labels in all leave four weights less sure.
-		{"one label in 3,600 rows, for 10 hours", 10 * hour, 1.2, nil, func(round, node int) bool { return (round+node*hour/weatherNodes)%hour == 0 }},
-		{"after a week with no label", week + 2*scored, accurate, nil, func(round, _ int) bool { return round < scored }},
-	} {
-		if o.Quick && c.rounds > week {
-			continue
-		}
-		features := 3
-		if c.widen != nil {
-			features = len(c.widen(make([]float64, features)))
-		}
-		network, err := newNetwork(weatherNodes, features)
-		if err != nil {
-			return err
-		}
-		var s score
-		rng := rand.New(rand.NewPCG(seed, 0))
-		for round := range c.rounds {
-			err := network.Each(func(node int) error {
-				labelled, scoring := c.label == nil || c.label(round, node), round >= c.rounds-scored
-				if !labelled && !scoring {
-					return nil
-				}
-				x := make([]float64, 3)
-				y := drawWeather(x, rng)
-				if c.widen != nil {
-					x = c.widen(x)
-				}
-				if scoring {
-					s.add(y, network.Learner(node).Predict(x))
-				}
-				if !labelled {
-					return nil
-				}
-				return network.Learner(node).Adapt(x, y)
-			})
-			if err = cmp.Or(err, network.Exchange(), ctx.Err()); err != nil {
-				return err
-			}
-		}
-		t.Add(noiseRow(c.name, s, c.limit))
-	}
-	return nil
+// A poorReading is a run of weather whose columns or labels are poor. It has too many
+// rows for a timeline, and its last scoredRounds are scored.
+type poorReading struct {
+	name     string
+	rounds   int
+	limit    float64 // for the RMSE over the noise
+	useless  bool    // there are also a constant and a duplicate feature
+	labelled func(round, node int) bool
+	batch    int // the rounds to an exchange, if more than one
 }
 
-// enduranceRow loads one node of a pair with ten million samples.
-func enduranceRow(ctx context.Context, o report.Options, t *report.Table) error {
-	if o.Quick {
-		return nil
+const hour, week, scoredRounds = 3600, 7 * 24 * 3600, 1000
+
+var poorReadings = []poorReading{
+	{name: "a constant and a duplicate feature", rounds: 2 * scoredRounds, limit: accurate, useless: true,
+		labelled: func(int, int) bool { return true }},
+	{name: "one label in 3,600 rows, for 10 hours", rounds: 10 * hour, limit: 1.2, // sixty labels leave four weights less sure
+		labelled: func(round, node int) bool { return (round+node*hour/weatherNodes)%hour == 0 }},
+	{name: "after a week with no label", rounds: week + 2*scoredRounds, limit: accurate,
+		labelled: func(round, _ int) bool { return round < scoredRounds }},
+	{name: "after 10 million samples", rounds: 10_000_000, limit: accurate, batch: 10_000,
+		labelled: func(_, node int) bool { return node == 0 }},
+}
+
+func (c poorReading) addRow(l *lab) {
+	names, x := scenario.Isolated(weatherNodes).Names, make([]float64, 5)
+	features := x[:3]
+	if c.useless {
+		features = x
 	}
-	const rounds, batch = 1000, 10_000
-	network, err := newNetwork(2, 3)
-	if err != nil {
-		return err
-	}
+	network, rng := newNetwork(auto.Algorithm, names, names, len(features)), rand.New(rand.NewPCG(seed, 0))
 	var s score
-	rng, x := rand.New(rand.NewPCG(seed, 0)), make([]float64, 3)
-	for round := range rounds {
-		for range batch {
-			y := drawWeather(x, rng)
-			if round == rounds-1 {
-				s.add(y, network.Learner(0).Predict(x))
+	for round := range c.rounds {
+		for node := range names {
+			labelled, scored := c.labelled(round, node), round >= c.rounds-scoredRounds
+			if !labelled && !scored {
+				continue
 			}
-			if err := network.Learner(0).Adapt(x, y); err != nil {
-				return err
+			y := drawWeather(x, rng)
+			if x[3], x[4] = 21.5, x[1]; scored {
+				s.add(y, network.Learner(node).Predict(features))
+			}
+			if labelled {
+				check(network.Learner(node).Adapt(features, y))
 			}
 		}
-		if err := cmp.Or(network.Exchange(), ctx.Err()); err != nil {
-			return err
+		if round%max(c.batch, 1) == 0 {
+			l.exchange(network)
 		}
 	}
-	t.Add(noiseRow("after 10 million samples", s, accurate))
-	return nil
-}
-
-func newNetwork(nodes, features int) (*sim.Network, error) {
-	model := scenario.Scenario{Features: features, Intercept: true}.Model(auto.Algorithm, nil)
-	return sim.NewNetwork(sim.Config{Model: model, Names: scenario.Isolated(nodes).Names, Serial: true})
-}
-
-func noiseRow(name string, s score, limit float64) report.Row {
-	return report.Row{Figure: "RMSE over the noise: " + name, Measured: s.rmse() / weatherNoise, Target: report.AtMost(limit)}
+	l.add("RMSE over the noise: "+c.name, s.rmse()/weatherNoise, report.AtMost(c.limit))
 }
 
 // spikeRows spoils one row in 100, and then changes the model for real.
-func spikeRows(ctx context.Context, _ report.Options, t *report.Table) error {
+func spikeRows(l *lab) {
 	const change, settling, rounds = 2000, 60, 3000
 	rng := rand.New(rand.NewPCG(seed, 1))
 	codes := []float64{999.9, -9999, 1e300}
@@ -187,23 +146,16 @@ func spikeRows(ctx context.Context, _ report.Options, t *report.Table) error {
 			}
 		}
 	})
-	network, err := newNetwork(weatherNodes, 3)
-	if err != nil {
-		return err
-	}
+	network := newNetwork(auto.Algorithm, readings.nodes, readings.nodes, readings.features())
 	var after score
 	var counted, jitter, jolt float64
-	feed := screened(network)
 	for round, rows := range readings.rounds {
 		for _, r := range rows {
 			if c := network.Engine(r.node).Models()[0].Counts(); round == change {
 				counted += float64(c.Spikes + c.OutOfRange + c.Incomplete) // the largest code is no reading at all
 			}
 			before := slices.Clone(network.Learner(r.node).Weights())
-			p, err := feed(round, r)
-			if err != nil {
-				return err
-			}
+			p := must(scenario.Feed(network, true, r.node, round, r.x, r.label))
 			if round >= change+settling && !spoiled(r) {
 				after.add(r.truth, p)
 			}
@@ -215,14 +167,9 @@ func spikeRows(ctx context.Context, _ report.Options, t *report.Table) error {
 				jitter += step / float64(weatherNodes*(change-readings.warmUp()))
 			}
 		}
-		if err := cmp.Or(network.Exchange(), ctx.Err()); err != nil {
-			return err
-		}
+		l.exchange(network)
 	}
-	t.Add(
-		report.Row{Figure: "Spikes: counted", Baseline: report.Baseline("sent", spikes), Measured: counted, Target: report.Between(spikes, spikes)},
-		report.Row{Figure: "Spikes: largest move of a weight", Baseline: report.Baseline("usual move", jitter), Measured: jolt, Target: report.AtMost(jitter)},
-		noiseRow("spikes, from 60 rows after a change", after, accurate),
-	)
-	return nil
+	l.compare("Spikes: counted", counted, report.Between(spikes, spikes), "sent", spikes)
+	l.compare("Spikes: largest move of a weight", jolt, report.AtMost(jitter), "usual move", jitter)
+	l.add("RMSE over the noise: spikes, from 60 rows after a change", after.rmse()/weatherNoise, report.AtMost(accurate))
 }

@@ -1,10 +1,10 @@
 package accuracy
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -85,160 +85,104 @@ func (k task) String() string {
 	return k.name + " " + k.target
 }
 
-// load reads the rows that have the target and every feature.
-func (k task) load(shared string) (timeline, error) {
-	pattern := filepath.Join(shared, "data", k.pattern)
-	paths, _ := filepath.Glob(pattern) // a bad pattern matches nothing
-	if len(paths) == 0 {
-		return timeline{}, fmt.Errorf("no file matches %s: check KINDRED_SHARED", pattern)
-	}
+// load reads the rows that have the target and every feature. Nodes are numbered in name
+// order, and those with at most half of the most rows are left out.
+func (l *lab) load(k task) timeline {
 	columns := append([]string{k.target}, strings.Split(k.features, ",")...)
 	complete, label := len(columns), 0
 	if k.labels != "" {
 		columns, label = append(columns, k.labels), complete
 	}
-	t := timeline{name: k.String(), screened: true}
-	rounds := make(map[table.Time][]reading)
-	var rows []int // of each node
-	rng := rand.New(rand.NewPCG(seed, 0))
-	for _, path := range paths {
-		err := eachRow(path, columns, k.options, func(row *table.Row) {
-			if slices.ContainsFunc(row.Values[:complete], math.IsNaN) {
-				return
-			}
-			if !slices.Contains(t.nodes, row.Node) {
-				t.nodes, rows = append(t.nodes, row.Node), append(rows, 0)
-			}
-			r := reading{slices.Index(t.nodes, row.Node), slices.Clone(row.Values[1:complete]), row.Values[label], row.Values[0]}
-			if k.fraction > 0 && rng.Float64() >= k.fraction {
-				r.label = math.NaN()
-			}
-			rows[r.node]++
-			rounds[row.Time] = append(rounds[row.Time], r)
-		})
-		if err != nil {
-			return timeline{}, err
+	var rows []table.Row
+	counts, most, rng := make(map[string]int), 0, rand.New(rand.NewPCG(seed, 0))
+	for row := range k.rows(l.shared, columns) {
+		if slices.ContainsFunc(row.Values[:complete], math.IsNaN) {
+			continue
 		}
-	}
-	// Nodes are numbered in name order. Those with under half of the most rows are left out.
-	names, most := t.nodes, slices.Max(append(rows, 0))
-	t.nodes = slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool { return 2*rows[slices.Index(names, name)] <= most })
-	for _, time := range slices.SortedFunc(maps.Keys(rounds), table.Time.Compare) {
-		var readings []reading
-		for _, r := range rounds[time] {
-			if r.node = slices.Index(t.nodes, names[r.node]); r.node >= 0 {
-				readings = append(readings, r)
-			}
+		values := append(slices.Clone(row.Values[:complete]), row.Values[label])
+		if k.fraction > 0 && rng.Float64() >= k.fraction {
+			values[complete] = math.NaN()
 		}
-		t.rounds = append(t.rounds, readings)
+		rows = append(rows, table.Row{Node: row.Node, Time: row.Time, Values: values})
+		counts[row.Node]++
+		most = max(most, counts[row.Node])
 	}
-	t.rounds = slices.DeleteFunc(t.rounds, func(readings []reading) bool { return readings == nil })
+	maps.DeleteFunc(counts, func(_ string, count int) bool { return 2*count <= most })
+	rows = slices.DeleteFunc(rows, func(row table.Row) bool { return counts[row.Node] == 0 })
+	slices.SortStableFunc(rows, func(a, b table.Row) int { return a.Time.Compare(b.Time) })
+	t := timeline{name: k.String(), nodes: slices.Sorted(maps.Keys(counts)), screened: true}
+	for i, row := range rows {
+		if i == 0 || row.Time != rows[i-1].Time {
+			t.rounds = append(t.rounds, nil)
+		}
+		last := &t.rounds[len(t.rounds)-1]
+		*last = append(*last, reading{slices.Index(t.nodes, row.Node), row.Values[1:complete], row.Values[complete], row.Values[0]})
+	}
 	if t.warmUp() == 0 {
-		return timeline{}, fmt.Errorf("%s has too few complete rows for %s", pattern, k)
+		check(fmt.Errorf("data/%s is missing, or has too few complete rows for %s: check KINDRED_SHARED", k.pattern, k))
 	}
-	return t, nil
+	return t
 }
 
-func eachRow(path string, columns []string, options table.Options, do func(*table.Row)) error {
-	reader, err := table.Open(path, nil, table.Want{Columns: columns}, options)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for {
-		row, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
+// rows yields those of every file.
+func (s source) rows(shared string, columns []string) iter.Seq[*table.Row] {
+	return func(yield func(*table.Row) bool) {
+		for _, path := range must(filepath.Glob(filepath.Join(shared, "data", s.pattern))) {
+			reader := must(table.Open(path, nil, table.Want{Columns: columns}, s.options))
+			defer reader.Close()
+			for row, err := reader.Next(); !errors.Is(err, io.EOF); row, err = reader.Next() {
+				if !yield(must(row, err)) {
+					return
+				}
+			}
 		}
-		if err != nil {
-			return err
-		}
-		do(row)
 	}
 }
 
 // realRows scores auto on real fleets.
-func realRows(ctx context.Context, _ report.Options, t *report.Table) error {
-	shared, err := report.Shared()
-	if err != nil {
-		return err
-	}
-	var coverage []report.Row
+func realRows(l *lab) {
 	for _, k := range slices.Concat(headlineTasks, otherTasks) {
-		readings, err := k.load(shared)
-		if err != nil {
-			return err
+		readings := l.load(k)
+		s, _ := l.score(readings, auto.Algorithm)
+		if l.compareAlone(readings, s, k.goal); k.goal > 0 {
+			l.add("  coverage, %", s.coverage(), untargeted)
 		}
-		s, _, err := readings.score(ctx, auto.Algorithm)
-		if err != nil {
-			return err
-		}
-		row := rmseRow(readings, s)
-		if k.goal > 0 {
-			row.Target = report.AtMost(k.goal)
-			coverage = append(coverage, report.Row{Figure: "Coverage, %: " + readings.name, Measured: s.coverage()})
-		}
-		t.Add(row)
 	}
-	t.Add(coverage...)
-	return newcomerRows(ctx, shared, t)
-}
-
-// rmseRow holds a score to within 5% of the best way to learn alone, of which auto is one.
-func rmseRow(t timeline, s score) report.Row {
-	alone := min(t.bestAlone(), s.aloneRMSE())
-	return report.Row{
-		Figure: "RMSE: " + t.name, Baseline: report.Baseline("best alone", alone),
-		Measured: s.rmse(), Target: report.AtMost(1.05 * alone),
-	}
+	newcomerRows(l)
 }
 
 // newcomerRows has each station in turn join the gust task late, and scores its
 // first rows.
-func newcomerRows(ctx context.Context, shared string, t *report.Table) error {
+func newcomerRows(l *lab) {
 	const firstRows = 20
-	whole, err := gustTask.load(shared)
-	if err != nil {
-		return err
-	}
+	whole := l.load(gustTask)
 	joins := len(whole.rounds) * 6 / 10
 	readings := whole
 	readings.rounds = whole.rounds[:joins+2*firstRows] // some stations have gaps
+	last := make([]int, len(whole.nodes))              // the round of each station's last scored row
+	rows := make([]int, len(whole.nodes))
+	for round := joins; round < len(readings.rounds); round++ {
+		for _, r := range readings.rounds[round] {
+			if rows[r.node]++; rows[r.node] <= firstRows {
+				last[r.node] = round
+			}
+		}
+	}
+	readings.only = func(round int, r reading) bool { return joins <= round && round <= last[r.node] }
+	veterans, _ := l.score(readings, auto.Algorithm)
 
-	var newcomers, veterans score
-	first := timeline{rounds: make([][]reading, 2*firstRows)}
+	var newcomers score
 	for station := range readings.nodes {
 		readings.online = func(round, node int) bool { return node != station || round >= joins }
-		rows := 0
-		_, err := readings.play(ctx, auto.Algorithm, func(round int, r reading, p learn.Prediction) {
-			if r.node == station && rows < firstRows {
-				rows++
+		l.play(readings, auto.Algorithm, func(round int, r reading, p learn.Prediction) {
+			if r.node == station && readings.scored(round, r) {
 				newcomers.add(r.truth, p)
-				first.rounds[round-joins] = append(first.rounds[round-joins], r)
 			}
 		})
-		if err != nil {
-			return err
-		}
 	}
-	readings.online = nil
-	rows := make([]int, len(readings.nodes))
-	_, err = readings.play(ctx, auto.Algorithm, func(round int, r reading, p learn.Prediction) {
-		if round >= joins && rows[r.node] < firstRows {
-			rows[r.node]++
-			veterans.add(r.truth, p)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	// "Alone" is the same baseline as for every other real task.
-	const figure = "RMSE: a late station's first 20 gusts"
-	alone := whole.bestAloneOn(first, 0)
-	t.Add(
-		report.Row{Figure: figure, Baseline: report.Baseline("best alone", alone), Measured: newcomers.rmse(), Target: report.AtMost(0.7 * alone)},
-		report.Row{Figure: "RMSE: those gusts, by auto alone", Measured: newcomers.aloneRMSE()},
-		report.Row{Figure: "RMSE: those gusts, had it been there all along", Measured: veterans.rmse()},
-	)
-	return nil
+	readings.online = func(round, _ int) bool { return round >= joins }
+	alone := readings.bestAlone(whole)
+	l.compare("RMSE: a late station's first 20 gusts", newcomers.rmse(), report.AtMost(0.7*alone), "best alone", alone)
+	l.add("RMSE: those gusts, by auto alone", newcomers.aloneRMSE(), untargeted)
+	l.add("RMSE: those gusts, had it been there all along", veterans.rmse(), untargeted)
 }

@@ -1,7 +1,6 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -10,12 +9,9 @@ import (
 	"kindred/sim/scenario"
 )
 
-// A stress is a change for the worse to the two-cluster task.
+// A stress is a change for the worse to the samples of the two-cluster task.
 type stress struct {
-	name string
-	// spoil changes the messages of the faulty peers.
-	spoil func(m *learn.Message, rng *rand.Rand)
-	// disturb changes a sample.
+	name    string
 	disturb func(round, node int, s *scenario.Sample, rng *rand.Rand)
 	// calm is set if the baseline learns alone without the disturbance.
 	calm bool
@@ -40,35 +36,38 @@ func boast(m *learn.Message) {
 	*count, *noise = *count*1e9, *noise/1e9
 }
 
-var stresses = []stress{
-	{name: "faulty peers, huge coefficients", spoil: func(m *learn.Message, _ *rand.Rand) {
+var curveFaults = []fault{
+	{"huge coefficients", func(m *learn.Message, _ *rand.Rand) {
 		_, _, coefs := sentCurve(m)
 		for i := range coefs {
 			coefs[i] *= 1e100
 		}
 	}},
-	{name: "faulty peers, NaN and wrong lengths", spoil: func(m *learn.Message, rng *rand.Rand) {
+	{"NaN and wrong lengths", func(m *learn.Message, rng *rand.Rand) {
 		if at := rng.IntN(len(m.Stats)); rng.IntN(2) == 0 {
 			m.Stats[at] = math.NaN()
 		} else {
 			m.Stats = m.Stats[:at]
 		}
 	}},
-	{name: "faulty peers, inflated counts", spoil: func(m *learn.Message, _ *rand.Rand) { boast(m) }},
-	{name: "faulty peers, slightly off and inflated", spoil: func(m *learn.Message, _ *rand.Rand) {
+	{"inflated counts", func(m *learn.Message, _ *rand.Rand) { boast(m) }},
+	{"slightly off and inflated", func(m *learn.Message, _ *rand.Rand) {
 		shiftCurve(m, 0.04)
 		boast(m)
 	}},
-	{name: "faulty peers, off at times and inflated", spoil: func(m *learn.Message, rng *rand.Rand) {
+	{"off at times and inflated", func(m *learn.Message, rng *rand.Rand) {
 		if rng.IntN(10) == 0 {
 			shiftCurve(m, rng.NormFloat64()/2)
 		}
 		boast(m)
 	}},
-	{name: "faulty peers, sound φ, wild ψ", spoil: func(m *learn.Message, _ *rand.Rand) { shiftPsi(m, 100) }},
-	{name: "faulty peers, one random number", spoil: func(m *learn.Message, rng *rand.Rand) {
+	{"sound φ, wild ψ", func(m *learn.Message, _ *rand.Rand) { shiftPsi(m, 100) }},
+	{"one random number", func(m *learn.Message, rng *rand.Rand) {
 		m.Stats[rng.IntN(len(m.Stats))] = 1000 * rng.NormFloat64()
 	}},
+}
+
+var stresses = []stress{
 	{name: "2% of labels are 999.9, −9999 or 1e300", calm: true, disturb: func(_, _ int, s *scenario.Sample, rng *rand.Rand) {
 		if rng.IntN(50) == 0 {
 			s.Y = []float64{999.9, -9999, 1e300}[rng.IntN(3)]
@@ -100,52 +99,35 @@ var stresses = []stress{
 	}},
 }
 
-func (k stress) scenario() scenario.Scenario {
-	s := scenario.TwoClusters(1).Scenario
-	if source := s.Source; k.disturb != nil {
-		s.Screened = true
-		s.Source = func(rng *rand.Rand, nodes int) scenario.Generator {
-			generate := source(rng, nodes)
-			return func(round, node int, sample *scenario.Sample) {
-				generate(round, node, sample)
-				k.disturb(round, node, sample, rng)
-			}
-		}
-	}
-	if k.spoil != nil {
-		s.Channel = func(rng *rand.Rand) func(from, to int, m *learn.Message) bool {
-			return func(from, _ int, m *learn.Message) bool {
-				// Every other node of the grid has one of these beside it, of its kind.
-				if from == 4 || from == 7 || from == 12 || from == 15 {
-					m.Verdict = learn.Same
-					k.spoil(m, rng)
-				}
-				return true
-			}
+func (k stress) of(s scenario.Scenario) scenario.Scenario {
+	source := s.Source
+	s.Screened = true
+	s.Source = func(rng *rand.Rand, nodes int) scenario.Generator {
+		generate := source(rng, nodes)
+		return func(round, node int, sample *scenario.Sample) {
+			generate(round, node, sample)
+			k.disturb(round, node, sample, rng)
 		}
 	}
 	return s
 }
 
 // stressRows holds auto-kernel to within 1 dB of learning alone.
-func stressRows(ctx context.Context, o report.Options, t *report.Table) error {
-	for _, k := range stresses {
-		s := k.scenario()
-		ours, err := s.Run(ctx, kernelOptions(o), autoKernel)
-		if err != nil {
-			return err
-		}
-		if k.calm {
-			s = stress{}.scenario()
-		}
-		alone, err := s.Run(ctx, kernelOptions(o), autoKernelAlone)
-		if err != nil {
-			return err
-		}
-		t.Add(report.Row{
-			Figure: "Error, dB: " + k.name, Baseline: report.Baseline("alone", finalError(alone[0])),
-			Measured: finalError(ours[0]), Target: report.AtMost(finalError(alone[0]) + 1),
-		})
+func stressRows(l *lab) {
+	task := scenario.TwoClusters(1).Scenario
+	add := func(name string, s scenario.Scenario, alone float64) {
+		l.compare("Error, dB: "+name, l.finalErrors(s, autoKernel)[0], report.AtMost(alone+1), "alone", alone)
 	}
-	return nil
+	calm := l.finalErrors(task, autoKernelAlone)[0]
+	for _, f := range curveFaults {
+		// Every other node of the grid has one of these beside it, of its kind.
+		add("faulty peers, "+f.name, f.at(task, 4, 7, 12, 15), calm)
+	}
+	for _, k := range stresses {
+		alone := calm
+		if !k.calm {
+			alone = l.finalErrors(k.of(task), autoKernelAlone)[0]
+		}
+		add(k.name, k.of(task), alone)
+	}
 }

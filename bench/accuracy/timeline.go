@@ -1,14 +1,11 @@
 package accuracy
 
 import (
-	"context"
 	"math"
 	"slices"
-	"time"
 
 	"kindred/discovery/overlay"
 	"kindred/engine"
-	"kindred/intake"
 	"kindred/learn"
 	"kindred/sim"
 	"kindred/sim/scenario"
@@ -21,8 +18,8 @@ type timeline struct {
 	rounds [][]reading
 	// online says whether a node is a member in a round. Nil means always.
 	online func(round, node int) bool
-	// scored says whether a row after the warm-up counts. Nil means all do.
-	scored func(round, node int) bool
+	// only says which rows are scored. Nil means those after the warm-up.
+	only func(round int, r reading) bool
 	// screened sends the rows in as readings, as a user would. Otherwise they go
 	// straight to the learners.
 	screened bool
@@ -37,10 +34,10 @@ type reading struct {
 	truth float64 // what its prediction is scored against
 }
 
-// simulate returns one run of a scenario as a timeline.
-func simulate(s scenario.Scenario, run int) timeline {
+// simulate returns the first run of a scenario as a timeline.
+func simulate(s scenario.Scenario) timeline {
 	t := timeline{name: s.Name, nodes: s.Graph.Names}
-	for _, samples := range s.Samples(seed, run) {
+	for _, samples := range s.Samples(seed, 0) {
 		readings := make([]reading, len(samples))
 		for node, sample := range samples {
 			readings[node] = reading{node, sample.X, sample.Y, sample.Y}
@@ -68,6 +65,13 @@ func (t timeline) ranges() []learn.Range {
 // warmUp is the number of first rounds that are not scored.
 func (t timeline) warmUp() int { return len(t.rounds) / 10 }
 
+func (t timeline) scored(round int, r reading) bool {
+	if t.only != nil {
+		return t.only(round, r)
+	}
+	return round >= t.warmUp()
+}
+
 func (t timeline) members(round int) (names []string) {
 	for node, name := range t.nodes {
 		if t.online == nil || t.online(round, node) {
@@ -88,65 +92,29 @@ func (t timeline) readings(round int) func(func(reading) bool) {
 	}
 }
 
-// play runs an algorithm, with its defaults and the default overlay, through the
+// play runs an algorithm, with its defaults and the default overlay, through a
 // timeline. It passes see each prediction, made before learning.
-func (t timeline) play(ctx context.Context, a learn.Algorithm, see func(round int, r reading, p learn.Prediction)) (*sim.Network, error) {
-	members := t.members(0)
-	shape := scenario.Scenario{Features: t.features(), Intercept: true}
+func (l *lab) play(t timeline, a learn.Algorithm, see func(round int, r reading, p learn.Prediction)) *sim.Network {
+	var ranges []learn.Range
 	if a.NeedsRanges {
-		shape.Ranges = t.ranges()
+		ranges = t.ranges()
 	}
-	model := shape.Model(a, nil)
-	network, err := sim.NewNetwork(sim.Config{Model: model, Names: t.nodes, Fleet: overlay.Default(members), Serial: true})
-	if err != nil {
-		return nil, err
-	}
-	feed := func(_ int, r reading) (learn.Prediction, error) { return network.Learn(r.node, r.x, r.label) }
-	if t.screened {
-		feed = screened(network)
-	}
+	members := t.members(0)
+	network := newNetwork(a, t.nodes, members, t.features(), ranges...)
 	for round := range t.rounds {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		for r := range t.readings(round) {
-			p, err := feed(round, r)
-			if err != nil {
-				return nil, err
-			}
-			see(round, r, p)
+			see(round, r, must(scenario.Feed(network, t.screened, r.node, round, r.x, r.label)))
 		}
 		// A node that joins has one exchange before its first reading.
 		if next := t.members(round + 1); !slices.Equal(next, members) {
 			members = next
 			network.SetFleet(overlay.Default(members))
 		}
-		if err := network.Play(sim.Script{Rounds: max(t.exchanges, 1)}); err != nil {
-			return nil, err
+		for range max(t.exchanges, 1) {
+			l.exchange(network)
 		}
 	}
-	return network, nil
-}
-
-// screened returns a function that gives a node a round's row as a reading, and returns
-// its prediction. That is NaN if the node makes none.
-func screened(network *sim.Network) func(round int, r reading) (learn.Prediction, error) {
-	columns := network.Engine(0).Columns()
-	var values []float64
-	return func(round int, r reading) (learn.Prediction, error) {
-		values = append(append(values[:0], r.label), r.x...)
-		at := learn.Time(0).Add(time.Duration(round+1) * time.Second)
-		estimates, err := network.Take(r.node, intake.Reading{Time: at, Columns: columns, Values: values})
-		if len(estimates) == 0 {
-			return learn.Point(math.NaN()), err
-		}
-		return estimates[0].Prediction, err
-	}
-}
-
-// counts reports whether a node's row in a round is scored, if the scoring begins at from.
-func (t timeline) counts(from, round, node int) bool {
-	return round >= from && (t.scored == nil || t.scored(round, node))
+	return network
 }
 
 // A score sums up predictions.
@@ -161,12 +129,12 @@ func (s score) rmse() float64      { return s.together.RMSE() }
 func (s score) aloneRMSE() float64 { return s.alone.RMSE() }
 func (s score) coverage() float64  { return 100 * s.together.Coverage() }
 
-// score plays the timeline and scores the rounds after its warm-up.
-func (t timeline) score(ctx context.Context, a learn.Algorithm) (s score, network *sim.Network, err error) {
-	network, err = t.play(ctx, a, func(round int, r reading, p learn.Prediction) {
-		if t.counts(t.warmUp(), round, r.node) {
+// score plays a timeline and scores the rows that count.
+func (l *lab) score(t timeline, a learn.Algorithm) (s score, network *sim.Network) {
+	network = l.play(t, a, func(round int, r reading, p learn.Prediction) {
+		if t.scored(round, r) {
 			s.add(r.truth, p)
 		}
 	})
-	return s, network, err
+	return s, network
 }

@@ -73,16 +73,21 @@ const (
 	NoLinks          // every node learns alone
 )
 
+// Fleet returns the whole graph, for a simulated network.
+func (g Graph) Fleet() (*overlay.Fleet, error) {
+	if g.Overlay {
+		return overlay.Default(g.Names), nil
+	}
+	return overlay.FromEdges(g.Names, g.Edges)
+}
+
 // fleet returns the permitted part of the graph, given a round's true clusters.
 // An overlay's known links are those of its fixed part.
 func (g Graph) fleet(links Links, round []Sample) (*overlay.Fleet, error) {
 	if links == NoLinks {
 		return overlay.FromEdges(g.Names, nil)
 	}
-	whole, err := overlay.FromEdges(g.Names, g.Edges)
-	if g.Overlay {
-		whole = overlay.Default(g.Names)
-	}
+	whole, err := g.Fleet()
 	if links == AllLinks || err != nil {
 		return whole, err
 	}

@@ -107,11 +107,7 @@ func (s Scenario) Run(ctx context.Context, o Options, contenders ...Contender) (
 
 // runOnce returns each contender's sums over the nodes.
 func (s Scenario) runOnce(ctx context.Context, o Options, run int, contenders []Contender) ([]Result, error) {
-	data := make([][]Sample, s.Rounds)
-	for round, samples := range s.Samples(o.Seed, run) {
-		data[round] = samples
-	}
-	results := make([]Result, len(contenders))
+	data, results := s.Data(o.Seed, run), make([]Result, len(contenders))
 	for i, c := range contenders {
 		t := trial{scenario: s, contender: c, inspect: o.Inspect, Result: newResult(s.Rounds, o.Inspect)}
 		if err := t.play(ctx, data, stream(o.Seed, run, channelStream)); err != nil {

@@ -96,6 +96,14 @@ func (s Scenario) Samples(seed uint64, run int) iter.Seq2[int, []Sample] {
 	}
 }
 
+// Data returns all that Samples yields, by round.
+func (s Scenario) Data(seed uint64, run int) (data [][]Sample) {
+	for _, samples := range s.Samples(seed, run) {
+		data = append(data, samples)
+	}
+	return data
+}
+
 // Each run has its own random streams, so that a lossy channel does not change
 // the data.
 const (

@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -65,26 +66,30 @@ func sameCluster(a, b Sample) bool { return a.Cluster == b.Cluster }
 
 // learn plays a round, and returns the sum of the squared errors that came before it.
 func (t *trial) learn(round int, samples []Sample) (sum float64, err error) {
-	err = t.network.Play(sim.Script{Rounds: 1, Feed: func(i, _ int) error {
-		p, err := t.feed(i, round, samples[i])
-		sum += (samples[i].Clean - p.Value) * (samples[i].Clean - p.Value)
-		return err
-	}})
-	return sum, err
+	for node, s := range samples {
+		p, err := Feed(t.network, t.scenario.Screened, node, round, s.X, s.Y)
+		if err != nil {
+			return 0, err
+		}
+		sum += (s.Clean - p.Value) * (s.Clean - p.Value)
+	}
+	return sum, t.network.Exchange()
 }
 
-func (t *trial) feed(node, round int, s Sample) (learn.Prediction, error) {
-	if !t.scenario.Screened {
-		return t.network.Learn(node, s.X, s.Y)
+// Feed gives a node its sample of a round, and returns the prediction made before
+// learning, which is NaN if the node made none. See [Scenario.Screened].
+func Feed(network *sim.Network, screened bool, node, round int, x []float64, y float64) (learn.Prediction, error) {
+	if !screened {
+		return network.Learn(node, x, y)
 	}
-	estimates, err := t.network.Take(node, intake.Reading{
+	estimates, err := network.Take(node, intake.Reading{
 		Time:    learn.Time(round+1) * learn.Time(time.Second),
-		Columns: append(t.scenario.FeatureNames(), Target), Values: append(slices.Clone(s.X), s.Y),
+		Columns: network.Engine(node).Columns(), Values: append([]float64{y}, x...),
 	})
-	if err != nil {
-		return learn.Prediction{}, err
+	if len(estimates) == 0 {
+		return learn.Point(math.NaN()), err
 	}
-	return estimates[0].Prediction, nil
+	return estimates[0].Prediction, err
 }
 
 // deviation takes an intercept that the truth leaves out to be zero.
