@@ -30,10 +30,6 @@ type Message struct {
 	// more number. Unlike the fields above, which the next message replaces,
 	// each row reaches Combine at most once.
 	Samples []float64
-
-	// Repeated is set by the driver when an earlier Combine already saw this
-	// message, because no newer one has come.
-	Repeated bool
 }
 
 // Clone returns a copy of m that shares no memory with it.
@@ -48,6 +44,11 @@ const (
 	// MaxBatch bounds the samples in a message, and so the work that one
 	// neighbour can ask of a node in a round.
 	MaxBatch = 256
+
+	// MaxAge is for how many rounds a neighbour's last message stands in for newer
+	// ones. At one round a second it rides out the stalls of up to 3 s that Wi-Fi
+	// power saving causes, and a TCP retransmission after them.
+	MaxAge = 10
 
 	// MaxMagnitude bounds every number in a message. The square of such a
 	// number, summed over any message, is still finite.

@@ -22,9 +22,6 @@ func TestEveryFieldOfAFrameIsCarried(t *testing.T) {
 		value, _ := quick.Value(reflect.TypeFor[engine.Frame](), random)
 		frame := value.Interface().(engine.Frame)
 		for _, part := range frame.Parts {
-			if part.Message != nil {
-				part.Message.Repeated = false // the receiver's to set
-			}
 			if part.Monitor != nil {
 				part.Monitor.Clock = frame.Clock
 			}
