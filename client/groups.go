@@ -3,8 +3,6 @@ package client
 import (
 	"maps"
 	"slices"
-
-	controlv1 "kindred/proto/kindred/control/v1"
 )
 
 // Groups returns the connected sets of mutual links, given whom each node says
@@ -31,13 +29,4 @@ func Groups(linked map[string][]string) [][]string {
 		groups = append(groups, group)
 	}
 	return groups
-}
-
-// GroupsOf returns the [Groups] among the nodes that gave these estimates.
-func GroupsOf(estimates []*controlv1.EstimateResponse) [][]string {
-	linked := make(map[string][]string, len(estimates))
-	for _, e := range estimates {
-		linked[e.GetNode()] = e.GetLinked()
-	}
-	return Groups(linked)
 }

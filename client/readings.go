@@ -42,7 +42,7 @@ func (n *Node) Feed(ctx context.Context, readings ...Reading) error {
 		case err != nil:
 			return err
 		case reply.GetRefused() > 0:
-			return fmt.Errorf("the node at %s refused %d of the readings, whose times are far in the future", n.Addr, reply.GetRefused())
+			return fmt.Errorf("the node at %s has no room for a column of %d of the readings, and stored their other columns", n.Addr, reply.GetRefused())
 		case reply.GetFault() != "":
 			return fmt.Errorf("the node at %s says: %s", n.Addr, reply.GetFault())
 		}

@@ -1,15 +1,16 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/noded/series"
 	"kindred/internal/noded/store"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
@@ -53,6 +54,20 @@ func (n *Node) History(request *controlv1.HistoryRequest, stream controlv1.Contr
 	return nil
 }
 
+// Series sums up a stretch of history in equal buckets, for a chart.
+func (n *Node) Series(ctx context.Context, request *controlv1.SeriesRequest) (*controlv1.SeriesResponse, error) {
+	query, err := series.NewQuery(request, n.config.Name)
+	if err != nil {
+		return nil, status.Error(codes.InvalidArgument, err.Error())
+	}
+	for more := true; more; {
+		if err := n.query(ctx, func() { more = query.Step(n.store.Readings(), n.store.StandIns(), n.models) }); err != nil {
+			return nil, err
+		}
+	}
+	return query.Response(), nil
+}
+
 // Unlearn makes a stretch of history teach nothing, or teach again.
 func (n *Node) Unlearn(ctx context.Context, request *controlv1.UnlearnRequest) (*controlv1.UnlearnResponse, error) {
 	span, err := spanOf(request.GetSpan())
@@ -92,31 +107,10 @@ func (n *Node) Pause(ctx context.Context, request *controlv1.PauseRequest) (*con
 	return &controlv1.PauseResponse{Node: n.config.Name}, nil
 }
 
-// Events lists what has gone wrong with sensors, and when.
-func (n *Node) Events(ctx context.Context, request *controlv1.EventsRequest) (*controlv1.EventsResponse, error) {
-	return reply(ctx, n, &controlv1.EventsResponse{Node: n.config.Name}, func(response *controlv1.EventsResponse) {
-		events := slices.DeleteFunc(n.store.Events(), func(e *controlv1.Event) bool { return e.End != nil && !request.GetAll() })
-		// An open event's size has moved on since it was stored.
-		for _, m := range n.engine.Monitors() {
-			for _, open := range m.Status().Open {
-				if i := slices.IndexFunc(events, func(e *controlv1.Event) bool { return sameEvent(open, e) }); i >= 0 {
-					events[i] = n.event(open)
-				}
-			}
-		}
-		response.Events = events
-	})
-}
-
 // spanOf returns a client's span as the engine has it, with its end included.
 func spanOf(s *controlv1.Span) (engine.Span, error) {
-	since, until := int64(math.MinInt64), int64(math.MaxInt64)
-	if s != nil && s.Since != nil {
-		since = *s.Since
-	}
-	if s != nil && s.Until != nil {
-		until = *s.Until
-	}
+	s = cmp.Or(s, &controlv1.Span{})
+	since, until := *cmp.Or(s.Since, new(int64(math.MinInt64))), *cmp.Or(s.Until, new(int64(math.MaxInt64)))
 	if until <= since {
 		return engine.Span{}, status.Error(codes.InvalidArgument, "the span does not end after its start")
 	}

@@ -206,3 +206,49 @@ func TestNodesCooperateModelByModel(t *testing.T) {
 		t.Errorf("the estimate is %v", e)
 	}
 }
+
+func TestQueriesAreAnsweredWithinABatch(t *testing.T) {
+	const count = 200_000
+	config, busy := testConfig("a", "auto"), make(chan bool, 2)
+	config.OnBusy = func(b bool) { busy <- b }
+	n, injected := start(t, config), make(chan error)
+	go func() {
+		_, err := n.Inject(t.Context(), &controlv1.InjectRequest{Rows: readings(1, 2, count)})
+		injected <- err
+	}()
+	if !<-busy {
+		t.Error("the long work ended before it began")
+	}
+	samples := must(n.Estimate(t.Context(), nil)).GetSamples()
+	if err := <-injected; err != nil || samples == 0 || samples >= count {
+		t.Errorf("the query saw %d of %d samples, and the batch ended with %v", samples, count, err)
+	}
+	if <-busy {
+		t.Error("the long work began again")
+	}
+}
+
+// Each of the reference's rows changes another block, which is more than the store holds at once.
+func TestAReferenceForAllOfHistoryIsStoredInPieces(t *testing.T) {
+	const count, gap = 100_000, 500
+	config := testConfig("a", "lms")
+	config.DataDir = t.TempDir()
+	n, reference := start(t, config), &controlv1.Rows{Columns: []string{"reference"}}
+	inject(t, n, dated(0, readings(1, 2, count)))
+	for i := 0; i < count; i += gap {
+		reference.Times, reference.Values = append(reference.Times, minute(i)), append(reference.Values, float64(i))
+	}
+	if got := inject(t, n, reference); got.GetExtended() != count/gap || got.GetAdded()+got.GetUnchanged() != 0 {
+		t.Errorf("the reply is %v", got)
+	}
+	n = restart(t, n, config)
+	var stored []float64
+	must(0, n.query(t.Context(), func() {
+		for r := range n.store.Readings().After(learn.Earliest) {
+			stored = append(stored, r.Values[3:]...)
+		}
+	}))
+	if !slices.Equal(stored, reference.Values) {
+		t.Errorf("history has %d of the reference's %d values", len(stored), len(reference.Values))
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 	statev1 "kindred/proto/kindred/state/v1"
@@ -100,7 +101,7 @@ func (n *Node) reportInjection(job *injection) {
 		Stuck:      growth(after.Stuck, before.Stuck),
 		Paused:     growth(after.Paused, before.Paused),
 	}
-	response.Models = n.modelStatuses()
+	response.Models = lists.Map(n.models, modelStatus)
 	if a.fault != nil {
 		response.Fault = a.fault.Error()
 	}

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"kindred/engine"
+	"kindred/internal/lists"
 	"kindred/internal/noded/store"
 	"kindred/learn"
 )
@@ -36,10 +37,8 @@ func (n *Node) resume() error {
 		return err
 	}
 	n.columns = blank.Columns()
-	options := store.Options{Dir: config.DataDir, Limit: config.HistoryLimit, Columns: n.columns, Logger: n.log}
-	for _, m := range config.Models {
-		options.Targets = append(options.Targets, m.Target)
-	}
+	targets := lists.Map(blank.Models(), (*engine.Model).Target)
+	options := store.Options{Dir: config.DataDir, Limit: config.HistoryLimit, Columns: n.columns, Targets: targets, Logger: n.log}
 	var state store.State
 	if n.store, state, err = store.Open(options); err != nil {
 		return err
@@ -148,11 +147,6 @@ func (n *Node) sync() {
 
 // notePeers asks for a save if the saved peers no longer lead to the fleet.
 func (k *keeper) notePeers(known []string) {
-	saved := 0
-	for _, addr := range k.peers {
-		if slices.Contains(known, addr) {
-			saved++
-		}
-	}
+	saved := len(lists.Filter(k.peers, func(addr string) bool { return slices.Contains(known, addr) }))
 	k.due = k.due || saved < min(len(known), rejoinPeers)
 }

@@ -10,6 +10,7 @@ import (
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -114,9 +115,24 @@ func (n *Node) whySilent(name string) string {
 	return "connected, but no recent message"
 }
 
+// Events lists what has gone wrong with sensors, and when.
+func (n *Node) Events(ctx context.Context, request *controlv1.EventsRequest) (*controlv1.EventsResponse, error) {
+	return reply(ctx, n, &controlv1.EventsResponse{Node: n.config.Name}, func(response *controlv1.EventsResponse) {
+		events := slices.DeleteFunc(n.store.Events(), func(e *controlv1.Event) bool { return e.End != nil && !request.GetAll() })
+		// An open event's size has moved on since it was stored.
+		for _, m := range n.engine.Monitors() {
+			for _, open := range m.Status().Open {
+				if i := slices.IndexFunc(events, func(e *controlv1.Event) bool { return sameEvent(open, e) }); i >= 0 {
+					events[i] = n.event(open)
+				}
+			}
+		}
+		response.Events = events
+	})
+}
+
 // Status describes the node, its counters and its problems.
 func (n *Node) Status(ctx context.Context, _ *controlv1.StatusRequest) (*controlv1.StatusResponse, error) {
-	members, _ := n.Members(ctx, nil)
 	s := &controlv1.StatusResponse{
 		Node:            n.config.Name,
 		Version:         n.config.Version,
@@ -125,15 +141,15 @@ func (n *Node) Status(ctx context.Context, _ *controlv1.StatusRequest) (*control
 		IntervalSeconds: n.config.engine(nil).Interval.Seconds(),
 		Durable:         n.config.DataDir != "",
 	}
-	for _, m := range members.GetMembers() {
-		if !m.GetLost() {
+	for _, m := range n.gossip.Members() {
+		if !m.Lost {
 			s.Members++
 		}
 	}
 	var probes []func() []*controlv1.Problem
 	err := n.query(ctx, func() {
 		s.Paused, s.Neighbours = n.engine.Paused(), uint32(len(n.engine.Neighbours()))
-		s.Models, s.Monitors, s.Counters = n.modelStatuses(), n.monitorStatuses(), n.counters()
+		s.Models, s.Monitors, s.Counters = lists.Map(n.models, modelStatus), n.monitorStatuses(), n.counters()
 		s.History, s.Relearning, s.Unlearned = n.historyStatus(), n.progress(), n.unlearned()
 		s.Problems = slices.Concat(n.engineProblems(), n.neighbourProblems(), n.fleetProblems(), n.storeProblems())
 		linked := make(map[string]bool)
@@ -166,13 +182,6 @@ func (n *Node) allLinks() (links []engine.Link) {
 		links = append(links, n.engine.MonitorLinks(column)...)
 	}
 	return links
-}
-
-func (n *Node) modelStatuses() (list []*controlv1.ModelStatus) {
-	for _, m := range n.models {
-		list = append(list, modelStatus(m))
-	}
-	return list
 }
 
 // counters gathers the totals that the node's parts keep.

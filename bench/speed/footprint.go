@@ -200,22 +200,6 @@ func writtenBy(s station, work func() error) (float64, error) {
 	return float64(after.WriteBytes - before.WriteBytes), err
 }
 
-// startTeam runs nine nodes of one kind, and waits until all are linked.
-func (l *lab) startTeam(ctx context.Context, flags ...string) ([]station, error) {
-	const size, rows = 9, 1000
-	team, err := l.startNetwork(ctx, size, append(flags, "--http=127.0.0.1:0")...)
-	if err != nil {
-		return nil, err
-	}
-	sensor := newReadings(features)
-	for _, s := range team {
-		if err := sensor.feed(ctx, s, 0, rows); err != nil {
-			return nil, err
-		}
-	}
-	return team, awaitAll(ctx, team, func(s *controlv1.StatusResponse) bool { return s.GetLinks() == size-1 })
-}
-
 func save(ctx context.Context, s station) error {
 	_, err := s.control.Inject(ctx, &controlv1.InjectRequest{Sync: true})
 	return err

@@ -42,7 +42,7 @@ func (p Parsed) Engine() engine.Config {
 func (p Parsed) Unmonitored() Parsed {
 	var read []string
 	for _, m := range p.Models {
-		columns, _ := Columns(m) // as it did for Parse
+		columns, _ := columnsOf(m) // as it did for Parse
 		read = append(read, columns...)
 	}
 	p.Monitor, p.Ranges, p.Stuck = nil, nil, maps.Clone(p.Stuck)
@@ -141,7 +141,7 @@ func (p *Parsed) addModel(s *Settings, spelled Model) (err error) {
 	if m.Ranges, err = parseRanges(spelled.Range); err != nil {
 		return err
 	}
-	columns, err := Columns(m)
+	columns, err := columnsOf(m)
 	if err != nil {
 		return err
 	}
@@ -162,8 +162,8 @@ func (p *Parsed) addModel(s *Settings, spelled Model) (err error) {
 	return nil
 }
 
-// Columns returns the columns that a model reads, its target first.
-func Columns(m learn.Model) ([]string, error) {
+// columnsOf returns the columns that a model reads, its target first.
+func columnsOf(m learn.Model) ([]string, error) {
 	pipeline, err := intake.NewSpec(intake.Config{Target: m.Target, Features: m.Features, Ranges: m.Ranges})
 	if err != nil {
 		return nil, err
@@ -216,7 +216,7 @@ func (p *Parsed) AddSensor(column string, sensor intake.Sensor) {
 }
 
 // checkColumns refuses a setting for a column that nothing reads, which is
-// likely to be a slip of the pen.
+// likely to be misspelled.
 func (p *Parsed) checkColumns(*Settings) error {
 	check := func(setting string, names []string) error {
 		for _, name := range names {

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"kindred/client"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/report"
 	"kindred/learn"
+	controlv1 "kindred/proto/kindred/control/v1"
 )
 
 // checkVersions names the versions, if there are several. That is a problem only
@@ -85,12 +87,6 @@ func workOf(s *status) (keys []string) {
 }
 
 func sharesTarget(a, b *status) bool {
-	for _, m := range a.GetModels() {
-		for _, other := range b.GetModels() {
-			if m.GetTarget() == other.GetTarget() {
-				return true
-			}
-		}
-	}
-	return false
+	theirs := lists.Map(b.GetModels(), (*controlv1.ModelStatus).GetTarget)
+	return slices.ContainsFunc(a.GetModels(), func(m *controlv1.ModelStatus) bool { return slices.Contains(theirs, m.GetTarget()) })
 }

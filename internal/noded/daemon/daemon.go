@@ -25,9 +25,9 @@ import (
 	"kindred/node"
 )
 
-const long = `Run one node of a fleet. It learns to predict the target from the features,
-finds the other members by gossip, and learns together with those that obey the
-same model.
+const long = `Run one node of a fleet. It learns to predict the target from the features, stands
+in for monitored columns whose sensors fail, and says when one went wrong. It finds
+the other members by gossip, and learns together with those that obey the same model.
 
 Each setting can also be a key in the YAML file of --config, or an environment
 variable such as KINDRED_DATA_DIR. Flags win over the environment, and that over

@@ -46,17 +46,17 @@ func subject(name string, parsed settings.Parsed) publish.Subject {
 
 // runEdges reads the sensors and publishes the estimates until ctx ends.
 func (d daemon) runEdges(ctx context.Context, n *node.Node) error {
-	edges, name, board := d.config.Edges, d.node.Name, trouble.NewBoard(d.log)
-	if err := n.AddProbe(context.WithoutCancel(ctx), board.Problems); err != nil {
+	edges, name, troubles := d.config.Edges, d.node.Name, trouble.NewRegistry(d.log)
+	if err := n.AddProbe(context.WithoutCancel(ctx), troubles.Problems); err != nil {
 		return err
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		return source.Run(ctx, edges.Source, source.Env{
-			Node: n, Columns: sensorColumns(d.parsed), Window: d.parsed.Timing.Window, Stdin: os.Stdin, Board: board,
+			Node: n, Columns: sensorColumns(d.parsed), Window: d.parsed.Timing.Window, Stdin: os.Stdin, Board: troubles,
 			Broker: edges.MQTT, Identity: edges.Publish.Parent(name), Echo: edges.Publish.Availability(name),
 		})
 	})
-	tasks.Go(func() error { return publish.Run(ctx, edges.Publish, edges.MQTT, subject(name, d.parsed), n, board) })
+	tasks.Go(func() error { return publish.Run(ctx, edges.Publish, edges.MQTT, subject(name, d.parsed), n, troubles) })
 	return tasks.Wait()
 }

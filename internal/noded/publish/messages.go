@@ -1,9 +1,9 @@
 package publish
 
 import (
-	"math"
 	"time"
 
+	"kindred/intake"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -26,8 +26,8 @@ type prediction struct {
 
 func newPrediction(p *controlv1.Prediction) prediction {
 	m := prediction{
-		Time: time.UnixMilli(p.GetUnixMs()).UTC(), Value: known(p.Target), Prediction: known(p.Value),
-		Low: known(p.Low), High: known(p.High), Suspect: p.GetSuspect(), StoodIn: p.GetStoodIn(),
+		Time: time.UnixMilli(p.GetUnixMs()).UTC(), Value: p.Target, Prediction: p.Value,
+		Low: p.Low, High: p.High, Suspect: p.GetSuspect(), StoodIn: p.GetStoodIn(),
 	}
 	if p.GetEstimated() && m.Prediction != nil {
 		m.Value, m.Estimated = m.Prediction, true
@@ -48,7 +48,7 @@ type standIn struct {
 }
 
 func newStandIn(p *controlv1.Prediction) standIn {
-	m := standIn{prediction: newPrediction(p), Node: p.GetNode(), Speaker: p.GetSpeaker(), Source: p.GetSource(), Reading: known(p.Target)}
+	m := standIn{prediction: newPrediction(p), Node: p.GetNode(), Speaker: p.GetSpeaker(), Source: p.GetSource(), Reading: p.Target}
 	if p.GetFlag() != "" {
 		m.Flag = new(p.GetFlag())
 	}
@@ -75,20 +75,12 @@ type event struct {
 func newEvent(e *controlv1.Event) event {
 	m := event{
 		Type: e.GetKind(), Node: e.GetNode(), Column: e.GetColumn(), Kind: e.GetKind(), Speaker: e.GetSpeaker(),
-		Start: learn.Time(e.GetStart()).UTC(), Raised: learn.Time(e.GetRaised()).UTC(), Size: known(e.Size),
+		Start: learn.Time(e.GetStart()).UTC(), Raised: learn.Time(e.GetRaised()).UTC(), Size: e.Size,
 	}
 	if e.End != nil {
 		m.Type, m.End = ended, new(learn.Time(*e.End).UTC())
 	}
 	return m
-}
-
-// known returns nil for a number that JSON cannot hold.
-func known(v *float64) *float64 {
-	if v == nil || math.IsNaN(*v) || math.IsInf(*v, 0) {
-		return nil
-	}
-	return v
 }
 
 // A model is the message for what the node has learned.
@@ -105,10 +97,10 @@ type model struct {
 func newModel(e *controlv1.EstimateResponse) model {
 	m := model{
 		Node: e.GetNode(), Target: e.GetTarget(), Samples: e.GetSamples(), Unlike: e.GetUnlike(),
-		Weights: make(map[string]*float64), Linked: append([]string{}, e.GetLinked()...), Error: known(e.Error),
+		Weights: make(map[string]*float64), Linked: append([]string{}, e.GetLinked()...), Error: e.Error,
 	}
 	for _, w := range e.GetWeights() {
-		m.Weights[w.GetName()] = known(new(w.GetValue()))
+		m.Weights[w.GetName()] = intake.Optional(w.GetValue())
 	}
 	return m
 }

@@ -55,8 +55,8 @@ type outgoing struct {
 }
 
 // Run publishes until ctx ends, if there is a broker. Trouble with the broker goes
-// on the board and ends nothing. Both configs must be valid.
-func Run(ctx context.Context, c Config, mqtt broker.Config, subject Subject, node Node, board *trouble.Board) error {
+// into the registry and ends nothing. Both configs must be valid.
+func Run(ctx context.Context, c Config, mqtt broker.Config, subject Subject, node Node, troubles *trouble.Registry) error {
 	if mqtt.Broker == "" || !on(c.Enabled) {
 		return nil
 	}
@@ -76,7 +76,7 @@ func Run(ctx context.Context, c Config, mqtt broker.Config, subject Subject, nod
 	})
 	// The same id at each start makes the broker end a dead connection, and send
 	// its will, before the new one says that it is online.
-	mqtt.Keep(running, board, broker.Client{
+	mqtt.Keep(running, troubles, broker.Client{
 		Purpose: "estimates", Identity: p.topics.parent, WillTopic: p.availability, Will: "offline", Session: p.serve,
 		Receive: func(_ broker.Conn, m broker.Message) { m.Ack(); push(p.born, struct{}{}) },
 	})

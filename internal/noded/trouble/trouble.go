@@ -1,5 +1,5 @@
-// Package trouble keeps track of what fails at a node's edges, where nobody is
-// watching: it retries, counts, logs sparingly and lists what is still wrong.
+// Package trouble keeps track of what fails among a node's sensors and brokers, where
+// nobody is watching: it retries, counts, logs sparingly and lists what is still wrong.
 package trouble
 
 import (
@@ -25,19 +25,19 @@ const (
 	lastRetry  = 10 * time.Second
 )
 
-// A Board holds the things that can fail. It is safe for concurrent use.
-type Board struct {
+// A Registry holds the things that can fail. It is safe for concurrent use.
+type Registry struct {
 	log *zap.Logger
 
-	mu    sync.Mutex // guards spots, and what changes in each
-	spots []*Spot
+	mu       sync.Mutex // guards trackers, and what changes in each
+	trackers []*Tracker
 }
 
-// NewBoard returns a board that logs to log.
-func NewBoard(log *zap.Logger) *Board { return &Board{log: log} }
+// NewRegistry returns a registry that logs to log.
+func NewRegistry(log *zap.Logger) *Registry { return &Registry{log: log} }
 
-// A Topic describes one thing that can fail.
-type Topic struct {
+// A Part describes one thing that can fail.
+type Part struct {
 	Code    string // for scripts
 	Subject string // what it is, such as "serial port /dev/ttyUSB0"
 	Remedy  string
@@ -48,22 +48,22 @@ type Topic struct {
 	MaxPause time.Duration
 }
 
-// A Diagnosis is a failure whose cause is not its topic's usual one. It is
+// A Diagnosis is a failure whose cause is not its part's usual one. It is
 // listed with a code and a remedy of its own.
 type Diagnosis struct{ Code, Cause, Remedy string }
 
 func (d Diagnosis) Error() string { return d.Cause }
 
-func (t Topic) diagnose(err error) Diagnosis {
-	d := Diagnosis{t.Code, err.Error(), t.Remedy}
+func (p Part) diagnose(err error) Diagnosis {
+	d := Diagnosis{p.Code, err.Error(), p.Remedy}
 	errors.As(err, &d)
 	return d
 }
 
-// A Spot is a topic's place on a board.
-type Spot struct {
-	board *Board
-	topic Topic
+// A Tracker records the failures of one part.
+type Tracker struct {
+	registry *Registry
+	part     Part
 
 	last     Diagnosis // of the last failure
 	failing  bool
@@ -73,69 +73,69 @@ type Spot struct {
 	warned   bool                 // the log's last word is that it fails
 }
 
-// Add puts a topic on the board.
-func (b *Board) Add(topic Topic) *Spot {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	s := &Spot{board: b, topic: topic, loggedAt: make(map[string]time.Time)}
-	b.spots = append(b.spots, s)
-	return s
+// Add returns the tracker of a new part.
+func (r *Registry) Add(part Part) *Tracker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := &Tracker{registry: r, part: part, loggedAt: make(map[string]time.Time)}
+	r.trackers = append(r.trackers, t)
+	return t
 }
 
 // Problems lists what is wrong now. It never waits for I/O.
-func (b *Board) Problems() []*controlv1.Problem {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (r *Registry) Problems() []*controlv1.Problem {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var problems []*controlv1.Problem
-	for _, s := range b.spots {
-		if s.failing || (s.count > 0 && time.Since(s.failedAt) < s.topic.Linger) {
-			cause := s.topic.Subject + ": " + s.last.Cause
-			if s.count > 1 {
-				cause += fmt.Sprintf(" (%d failures since the node started)", s.count)
+	for _, t := range r.trackers {
+		if t.failing || (t.count > 0 && time.Since(t.failedAt) < t.part.Linger) {
+			cause := t.part.Subject + ": " + t.last.Cause
+			if t.count > 1 {
+				cause += fmt.Sprintf(" (%d failures since the node started)", t.count)
 			}
-			problems = append(problems, &controlv1.Problem{Code: s.last.Code, Cause: cause, Remedy: s.last.Remedy})
+			problems = append(problems, &controlv1.Problem{Code: t.last.Code, Cause: cause, Remedy: t.last.Remedy})
 		}
 	}
 	return problems
 }
 
 // Set records the outcome of an attempt: a failure, or nil for a success.
-func (s *Spot) Set(err error) { s.record(err, true) }
+func (t *Tracker) Set(err error) { t.record(err, true) }
 
 // Note records a failure that is already over, and so only lingers.
-func (s *Spot) Note(err error) { s.record(err, false) }
+func (t *Tracker) Note(err error) { t.record(err, false) }
 
-func (s *Spot) record(err error, lasts bool) {
-	s.board.mu.Lock()
-	warn, recovered := false, err == nil && s.warned
-	if s.failing = err != nil && lasts; err != nil {
-		s.last, s.failedAt = s.topic.diagnose(err), time.Now()
-		s.count++
-		if warn = s.failedAt.Sub(s.loggedAt[s.last.Code]) >= logPeriod; warn {
-			s.loggedAt[s.last.Code] = s.failedAt
+func (t *Tracker) record(err error, lasts bool) {
+	t.registry.mu.Lock()
+	warn, recovered := false, err == nil && t.warned
+	if t.failing = err != nil && lasts; err != nil {
+		t.last, t.failedAt = t.part.diagnose(err), time.Now()
+		t.count++
+		if warn = t.failedAt.Sub(t.loggedAt[t.last.Code]) >= logPeriod; warn {
+			t.loggedAt[t.last.Code] = t.failedAt
 		}
 	}
-	s.warned = s.failing && (warn || s.warned)
-	count, remedy := s.count, s.last.Remedy
-	s.board.mu.Unlock()
+	t.warned = t.failing && (warn || t.warned)
+	count, remedy := t.count, t.last.Remedy
+	t.registry.mu.Unlock()
 
 	if warn {
-		s.board.log.Warn(s.topic.Subject+" fails", zap.Error(err), zap.Uint64("failures", count), zap.String("remedy", remedy))
+		t.registry.log.Warn(t.part.Subject+" fails", zap.Error(err), zap.Uint64("failures", count), zap.String("remedy", remedy))
 	} else if recovered {
-		s.board.log.Info(s.topic.Subject + " works")
+		t.registry.log.Info(t.part.Subject + " works")
 	}
 }
 
 // Retry runs attempt until ctx ends, recording each failure and pausing after
 // it. An attempt that gets going should say so with Set(nil).
-func (s *Spot) Retry(ctx context.Context, attempt func() error) {
-	for pause := firstRetry; ; pause = min(2*pause, cmp.Or(s.topic.MaxPause, lastRetry)) {
+func (t *Tracker) Retry(ctx context.Context, attempt func() error) {
+	for pause := firstRetry; ; pause = min(2*pause, cmp.Or(t.part.MaxPause, lastRetry)) {
 		began := time.Now()
 		err := attempt()
 		if ctx.Err() != nil {
 			return
 		}
-		s.Set(err)
+		t.Set(err)
 		if time.Since(began) > lastRetry {
 			pause = firstRetry
 		}
@@ -146,3 +146,13 @@ func (s *Spot) Retry(ctx context.Context, attempt func() error) {
 		}
 	}
 }
+
+// The earlier names.
+type (
+	Board = Registry
+	Spot  = Tracker
+	Topic = Part
+)
+
+// NewBoard is NewRegistry.
+var NewBoard = NewRegistry
