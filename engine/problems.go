@@ -53,10 +53,11 @@ var flawWords = map[screen.Flaw]string{screen.Spike: "absurd", screen.Stuck: "st
 // show in [Model.Links].
 func (e *Engine) Problems() (problems []Problem) {
 	if c := &e.clock; c.elapsed < c.wrongUntil {
-		cause := fmt.Sprintf("a reading was stamped %s, and was given the next place in history instead", c.wrong.UTC().Format(time.RFC3339))
+		stamp := c.wrong.UTC().Format(time.RFC3339)
 		if c.wrong == learn.Latest {
-			cause = "a reading was stamped over a century ahead, and was given the next place in history instead"
+			stamp = "over a century ahead"
 		}
+		cause := "a reading was stamped " + stamp + ", and was given the next place in history instead"
 		problems = append(problems, Problem{Code: "wrong-time", Cause: cause, Remedy: "set the clock of the board, or of whatever stamps its readings"})
 	}
 	if latest := e.present(); e.ahead(latest) {

@@ -26,6 +26,8 @@ const (
 	cosine
 )
 
+var waveNames = [...]string{sine: "sin", cosine: "cos"}
+
 func (w wave) of(degrees float64) float64 {
 	if w == sine {
 		return math.Sin(degrees * radian)
@@ -46,13 +48,10 @@ func (s *Spec) expand(f feature) ([]feature, error) {
 		return nil, fmt.Errorf("feature %q multiplies angles: give it one at most", f.name)
 	}
 	var parts []feature
-	for w, function := range []string{sine: "sin", cosine: "cos"} {
-		if wave(w) == plain {
-			continue
-		}
+	for _, w := range []wave{sine, cosine} {
 		part := feature{terms: slices.Clone(f.terms), valid: Unbounded}
-		part.terms[i].wave = wave(w)
-		part.name = fmt.Sprintf("%s(radians(%s))", function, s.termName(f.terms[i]))
+		part.terms[i].wave = w
+		part.name = fmt.Sprintf("%s(radians(%s))", waveNames[w], s.termName(f.terms[i]))
 		for _, other := range slices.Concat(f.terms[:i], f.terms[i+1:]) {
 			part.name += "*" + s.termName(other)
 		}
@@ -137,7 +136,6 @@ func reference(x []float64, i int) float64 {
 
 func (u unwrapper) persist(s *learn.State) {
 	for i := range u {
-		s.Float(&u[i].length)
-		s.Float(&u[i].degrees)
+		s.Float(&u[i].length, &u[i].degrees)
 	}
 }

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,10 +68,8 @@ func splitProduct(name string) []string {
 		}
 	}
 	parts = append(parts, strings.TrimSpace(name[start:]))
-	for _, part := range parts {
-		if part == "" {
-			return []string{name}
-		}
+	if slices.Contains(parts, "") {
+		return []string{name}
 	}
 	return parts
 }

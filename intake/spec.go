@@ -10,6 +10,7 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,10 +99,7 @@ func NewSpec(c Config) (*Spec, error) {
 	if len(c.Features) == 0 {
 		return nil, learn.BadSetting("features", "no features: name the columns to predict from")
 	}
-	s := &Spec{timing: Timing{Window: c.Timing.Window, Period: c.Timing.Period}}
-	if s.timing.Window <= 0 {
-		s.timing.Window = DefaultWindow
-	}
+	s := &Spec{timing: Timing{Window: cmp.Or(max(c.Timing.Window, 0), DefaultWindow), Period: c.Timing.Period}}
 	if length := s.timing.Period.Length; length != 0 && (length < minPeriod || length > maxPeriod) {
 		return nil, learn.BadSetting("period", "labels cannot be means over %v: give from %v to %v", length, minPeriod, maxPeriod)
 	}
@@ -225,11 +223,11 @@ func (s *Spec) setRanges(ranges map[string]learn.Range) error {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(s.features, func(f feature) bool { return f.name == name }); i >= 0 {
-			s.features[i].valid = limits.Valid
-		} else {
+		i := slices.IndexFunc(s.features, func(f feature) bool { return f.name == name })
+		if i < 0 {
 			return learn.BadSetting("range", "%q has a range, and the model does not read it: its columns are %s", name, strings.Join(s.Columns(), ", "))
 		}
+		s.features[i].valid = limits.Valid
 	}
 	return nil
 }

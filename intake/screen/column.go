@@ -118,8 +118,7 @@ func (c *Column) countSpike(v float64) {
 // Persist implements [learn.Persister].
 func (c *Column) Persist(s *learn.State) {
 	c.runs.persist(s)
-	c.span.persist(s)
-	c.block.persist(s)
+	s.Float(&c.span.lo, &c.span.hi, &c.block.lo, &c.block.hi)
 	s.Uint(&c.changes)
 	c.spikes.persist(s)
 	s.Float(&c.spikeCount)

@@ -124,9 +124,7 @@ func (r *runs) finish() {
 }
 
 func (r *runs) persist(s *learn.State) {
-	for _, v := range [...]*float64{&r.value, &r.mean, &r.rest} {
-		s.Float(v)
-	}
+	s.Float(&r.value, &r.mean, &r.rest)
 	for _, n := range [...]*uint64{&r.length, &r.count, &r.longest, &r.readings, &r.restLength, &r.rested} {
 		s.Uint(n)
 	}

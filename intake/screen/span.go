@@ -28,11 +28,6 @@ func (s span) excludes(v, widths float64) bool {
 	return v < s.lo-room || v > s.hi+room
 }
 
-func (s *span) persist(state *learn.State) {
-	state.Float(&s.lo)
-	state.Float(&s.hi)
-}
-
 // margin is how many widths outside the span of n values a spike lies. Two widths
 // are 15 deviations from the mean of a few hundred normal values, and more where
 // tails are heavy. A few values can be close together by chance, so they get more.

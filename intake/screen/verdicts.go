@@ -68,15 +68,7 @@ func (s *Screen) markByColumns() (resolution float64) {
 			values[i] = samples[i].value(column)
 		}
 		slices.Sort(values)
-		mode, most := math.NaN(), 0
-		for i, start := 0, 0; i < len(values); i++ {
-			if values[i] != values[start] {
-				start = i
-			}
-			if i-start > most {
-				mode, most = values[i], i-start
-			}
-		}
+		mode := commonest(values)
 		values = slices.Compact(values)
 		if len(values) < minQuantity {
 			mode = math.NaN()
@@ -96,6 +88,17 @@ func (s *Screen) markByColumns() (resolution float64) {
 		}
 	}
 	return resolution
+}
+
+// commonest returns the value that sorted values repeat most, or NaN if none repeats.
+func commonest(values []float64) float64 {
+	mode, repeats := math.NaN(), 1
+	for i := 1; i < len(values); i++ {
+		if values[i] == values[i-repeats] {
+			mode, repeats = values[i], repeats+1
+		}
+	}
+	return mode
 }
 
 // markLeverage clears the spikes whose label and a feature are both outside the others' span.
