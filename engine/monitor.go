@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -81,11 +80,6 @@ func (e *Engine) resumeMonitors(states map[string][]byte) {
 	for _, w := range e.watches {
 		w.damage = w.Resume(states[w.Column()])
 	}
-	for _, column := range slices.Sorted(maps.Keys(states)) {
-		if e.watchOf(column) == nil {
-			e.events = append(e.events, monitor.Abandon(states[column], e.history.Latest())...)
-		}
-	}
 }
 
 // reconsider tells the monitors that what is unlearned has changed.
@@ -162,6 +156,21 @@ func (e *Engine) Events() []monitor.Event {
 	events := e.events
 	e.events = events[:0]
 	return events
+}
+
+// OpenEvents returns those that the engine will end when their trouble does.
+func (e *Engine) OpenEvents() (open []monitor.Event) {
+	for _, w := range e.watches {
+		open = append(open, w.Status().Open...)
+	}
+	for _, m := range e.models {
+		for i, run := range m.rows.runs {
+			if run.raised != 0 {
+				open = append(open, monitor.Event{Node: e.config.Name, Column: m.Columns()[i], Kind: monitor.Stuck, Start: run.start, Raised: run.raised})
+			}
+		}
+	}
+	return open
 }
 
 func (e *Engine) gather() {

@@ -10,17 +10,6 @@ import (
 	"kindred/monitor"
 )
 
-// remedies says what to do about an open event of each kind.
-var remedies = map[monitor.Kind]string{
-	monitor.Silent: "check the sensor, its wiring and its source; the stand-in serves meanwhile",
-	monitor.Stuck:  "restart or replace the sensor; the stand-in serves meanwhile",
-	monitor.High:   acceptRemedy,
-	monitor.Low:    acceptRemedy,
-	monitor.Noisy:  acceptRemedy,
-}
-
-const acceptRemedy = "check the sensor, its unit and its surroundings; if it is right, `netctl unlearn` what came before"
-
 func (w *watch) problems(self string) (problems []Problem) {
 	add := func(code, remedy, format string, args ...any) {
 		problems = append(problems, Problem{Code: code, Cause: fmt.Sprintf(format, args...), Remedy: remedy})
@@ -32,9 +21,13 @@ func (w *watch) problems(self string) (problems []Problem) {
 			add("board-silent", "check its power and its network; if it is gone for good, run `netctl retire` with its name", "%s has been silent since %s, and this node speaks for its %s", e.Node, since, column)
 			problems[len(problems)-1].Board = e.Node
 		case e.Kind == monitor.Silent:
-			add("sensor-silent", remedies[e.Kind], "%s has had no reading since %s", column, since)
+			add("sensor-silent", "check the sensor, its wiring and its source; the stand-in serves meanwhile", "%s has had no reading since %s", column, since)
 		default:
-			add("sensor-"+string(e.Kind), remedies[e.Kind], "%s has been %s since %s, and is %.3g from its estimate", column, e.Kind, since, e.Size)
+			remedy := "check the sensor, its unit and its surroundings; if it is right, `netctl unlearn` what came before"
+			if e.Kind == monitor.Stuck {
+				remedy = "restart or replace the sensor; the stand-in serves meanwhile"
+			}
+			add("sensor-"+string(e.Kind), remedy, "%s has been %s since %s, and is %.3g from its estimate", column, e.Kind, since, e.Size)
 		}
 	}
 

@@ -164,7 +164,7 @@ func TestAChangeOfLawIsOneEventThoughHistoryIsLearnedAgain(t *testing.T) {
 	}
 }
 
-func TestAMonitorResumesOrEndsItsEvents(t *testing.T) {
+func TestAMonitorResumesWithItsEvents(t *testing.T) {
 	n, rng := newNode(t, engine.Config{Name: "n", Monitor: []string{"a"}}), seeded(2)
 	for i := range 130 {
 		if n.wait(time.Minute); i < 120 {
@@ -181,7 +181,7 @@ func TestAMonitorResumesOrEndsItsEvents(t *testing.T) {
 	}
 	n.config.Monitor = []string{"b"}
 	n.restart()
-	if events := n.Events(); len(events) != 1 || events[0].Open() || n.Monitors()[0].Status().Step != time.Minute {
+	if events := n.OpenEvents(); len(events) > 0 || n.Monitors()[0].Status().Step != time.Minute {
 		t.Errorf("with another column, got %+v and %+v", events, n.Monitors()[0].Status())
 	}
 }

@@ -96,7 +96,7 @@ func (m *Monitor) review() {
 	}
 	if due {
 		m.sinceReview, m.scale = 0, scaleOf(&m.own.series, m.closed, m.angle())
-		for _, p := range m.peers.Peers {
+		for _, p := range m.peers {
 			m.score(p)
 		}
 		m.want()
@@ -104,7 +104,7 @@ func (m *Monitor) review() {
 
 	var best []*peer
 	var bestWorth, worth float64
-	for _, p := range slices.SortedStableFunc(slices.Values(m.peers.Peers), byWorth) {
+	for _, p := range slices.SortedStableFunc(slices.Values(m.peers), byWorth) {
 		coming := p.seated && !p.trial && p.worth > leastWorth && p.Series.end() > m.closed-oldChange
 		if coming && len(best) < maxCompanions {
 			best, bestWorth = append(best, p), bestWorth+p.worth
@@ -137,7 +137,7 @@ func (t *tracker) outgrown(now scale) bool {
 
 func (m *Monitor) rebuild(best []*peer) {
 	var companions []member
-	for _, p := range m.peers.Peers {
+	for _, p := range m.peers {
 		p.companion = false
 	}
 	for _, p := range best {

@@ -1,6 +1,10 @@
 package monitor
 
-import "kindred/learn"
+import (
+	"math"
+
+	"kindred/learn"
+)
 
 // A Source says where an [Estimate]'s value came from.
 type Source string
@@ -34,4 +38,30 @@ type Estimate struct {
 	// Stale says that a live node made it long after its step, as one does that
 	// catches up after a restart. It is not news of the present.
 	Stale bool
+}
+
+func (m *Monitor) blank(node string, step int64) Estimate {
+	nan := math.NaN()
+	return Estimate{
+		Node: node, Column: m.config.Column, Time: m.timeOf(step), Source: Estimated,
+		Value: nan, Reading: nan, Expected: nan, Low: nan, High: nan,
+	}
+}
+
+// expect sets an estimate's stand-in, within the column's range. An angle is turned
+// into it, and its interval is not cut.
+func (m *Monitor) expect(e *Estimate, value, low, high float64) {
+	valid := m.config.Limits.Valid
+	limit := func(v float64) float64 { return min(max(v, valid.Min), valid.Max) }
+	if m.angle() {
+		if valid.Min < -turn {
+			valid.Min = 0
+		}
+		turns := math.Floor((value - valid.Min) / turn)
+		limit = func(v float64) float64 { return v - turns*turn }
+	}
+	e.Expected, e.Low, e.High = limit(value), limit(low), limit(high)
+	if e.Value = e.Reading; e.Source != Measured {
+		e.Value = e.Expected
+	}
 }

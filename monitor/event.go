@@ -1,6 +1,10 @@
 package monitor
 
-import "kindred/learn"
+import (
+	"slices"
+
+	"kindred/learn"
+)
 
 // A Kind says what went wrong.
 type Kind string
@@ -38,3 +42,28 @@ type Event struct {
 
 // Open reports whether the trouble goes on.
 func (e Event) Open() bool { return e.End == 0 }
+
+// raise opens an event for a finding, or brings its size up to date.
+func (m *Monitor) raise(node string, f finding, step int64) {
+	if i := m.findOpen(node, f.Kind); i >= 0 {
+		m.open[i].Size = f.size()
+		return
+	}
+	e := Event{Node: node, Column: m.config.Column, Kind: f.Kind, Start: m.timeOf(f.Since), Raised: m.timeOf(step), Size: f.size()}
+	m.open, m.events = append(m.open, e), append(m.events, e)
+	m.amend(e)
+}
+
+// end closes an event, if it is open. The step is the first after the trouble.
+func (m *Monitor) end(node string, kind Kind, step int64) {
+	if i := m.findOpen(node, kind); i >= 0 {
+		e := m.open[i]
+		e.End = max(m.timeOf(step), e.Raised, 1)
+		m.open, m.events = slices.Delete(m.open, i, i+1), append(m.events, e)
+		m.amend(e)
+	}
+}
+
+func (m *Monitor) findOpen(node string, kind Kind) int {
+	return slices.IndexFunc(m.open, func(e Event) bool { return e.Node == node && e.Kind == kind })
+}

@@ -92,16 +92,12 @@ func TestASpeakerKeepsALongDeadBoardThroughARestart(t *testing.T) {
 	r.live(truth, 0, 200)
 	r.nodes[0].dead = true
 	r.live(truth, 200, late)
-	state := r.nodes[1].Save()
-	if err := r.restart(1, state); err != nil {
+	if err := r.restart(1, r.nodes[1].Save()); err != nil {
 		t.Fatal(err)
 	}
 	r.live(truth, late, late+50)
 	if rmse, _ := r.score(truth, 0, late+10, late+48); rmse > 2*noise || !r.only(1).Open() {
 		t.Errorf("RMSE %.3f, and %+v", rmse, r.only(1))
-	}
-	if ended := Abandon(state, r.now); len(ended) != 1 || ended[0].End != r.now {
-		t.Errorf("with no monitor to go on, got %+v", ended)
 	}
 }
 

@@ -1,6 +1,10 @@
 package monitor
 
 import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"kindred/learn"
@@ -45,6 +49,29 @@ type Message struct {
 // silence after which a node is taken for dead.
 func (m *Message) MaxSilence() time.Duration { return min(m.Step, deadTime) / 2 }
 
-// Window is how many steps of readings a node keeps, of its own and of each
-// neighbour's: six weeks of hourly ones.
-const Window = 1024
+const (
+	// Window is how many steps of readings a node keeps, of its own and of each
+	// neighbour's: six weeks of hourly ones.
+	Window = 1024
+	// maxNames bounds a list in a message.
+	maxNames = 64
+)
+
+// Check reports whether a message is well formed.
+func (m *Message) Check() error {
+	const reach = int64(learn.Latest)
+	switch {
+	case len(m.Values) > Window || len(m.Doubted) != 0 && len(m.Doubted) != len(m.Values):
+		return fmt.Errorf("it has %d readings and %d marks, and the limit is %d", len(m.Values), len(m.Doubted), Window)
+	case len(m.Speakers) > maxNames || len(m.Speaking) > maxNames:
+		return fmt.Errorf("it lists over %d nodes", maxNames)
+	case min(m.Step, m.Spacing, m.Interval) < 0 || max(m.Step, m.Spacing) > maxStep || m.Step > 0 && m.Step < minGap:
+		return fmt.Errorf("its step of %v, its spacing of %v or its interval of %v is impossible", m.Step, m.Spacing, m.Interval)
+	case m.Clock < learn.Earliest || m.Clock > learn.Latest,
+		len(m.Values) > 0 && (m.Step == 0 || m.First > reach/int64(m.Step) || m.First < -reach/int64(m.Step)):
+		return errors.New("its times are impossible")
+	case slices.ContainsFunc(m.Values, func(v float64) bool { return math.Abs(v) > maxValue }):
+		return fmt.Errorf("it has a reading beyond ±%g", maxValue)
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package monitor
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"kindred/intake"
@@ -181,54 +180,3 @@ func (m *Monitor) steps(d time.Duration, least, most int64) int64 {
 }
 
 func (m *Monitor) angle() bool { return m.config.Scale == learn.Angle }
-
-func (m *Monitor) blank(node string, step int64) Estimate {
-	nan := math.NaN()
-	return Estimate{
-		Node: node, Column: m.config.Column, Time: m.timeOf(step), Source: Estimated,
-		Value: nan, Reading: nan, Expected: nan, Low: nan, High: nan,
-	}
-}
-
-// expect sets an estimate's stand-in, within the column's range. An angle is turned
-// into it, and its interval is not cut.
-func (m *Monitor) expect(e *Estimate, value, low, high float64) {
-	valid := m.config.Limits.Valid
-	limit := func(v float64) float64 { return min(max(v, valid.Min), valid.Max) }
-	if m.angle() {
-		if valid.Min < -turn {
-			valid.Min = 0
-		}
-		turns := math.Floor((value - valid.Min) / turn)
-		limit = func(v float64) float64 { return v - turns*turn }
-	}
-	e.Expected, e.Low, e.High = limit(value), limit(low), limit(high)
-	if e.Value = e.Reading; e.Source != Measured {
-		e.Value = e.Expected
-	}
-}
-
-// raise opens an event for a finding, or brings its size up to date.
-func (m *Monitor) raise(node string, f finding, step int64) {
-	if i := m.findOpen(node, f.Kind); i >= 0 {
-		m.open[i].Size = f.size()
-		return
-	}
-	e := Event{Node: node, Column: m.config.Column, Kind: f.Kind, Start: m.timeOf(f.Since), Raised: m.timeOf(step), Size: f.size()}
-	m.open, m.events = append(m.open, e), append(m.events, e)
-	m.amend(e)
-}
-
-// end closes an event, if it is open. The step is the first after the trouble.
-func (m *Monitor) end(node string, kind Kind, step int64) {
-	if i := m.findOpen(node, kind); i >= 0 {
-		e := m.open[i]
-		e.End = max(m.timeOf(step), e.Raised, 1)
-		m.open, m.events = slices.Delete(m.open, i, i+1), append(m.events, e)
-		m.amend(e)
-	}
-}
-
-func (m *Monitor) findOpen(node string, kind Kind) int {
-	return slices.IndexFunc(m.open, func(e Event) bool { return e.Node == node && e.Kind == kind })
-}

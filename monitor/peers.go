@@ -1,13 +1,9 @@
 package monitor
 
 import (
-	"errors"
-	"fmt"
-	"math"
 	"slices"
+	"strings"
 	"time"
-
-	"kindred/learn"
 )
 
 const (
@@ -17,17 +13,16 @@ const (
 	deadTime   = 10 * time.Second
 	// maxInterval bounds what a neighbour may claim for its rounds.
 	maxInterval = time.Hour
-	// maxNames bounds a list in a message.
-	maxNames = 64
 )
 
 // A neighbourhood is what a monitor knows of the other nodes.
 type neighbourhood struct {
-	// peers are the neighbours, and those former ones that a tracker still uses.
-	peers    learn.Roster[*peer]
-	seats    []*peer // the neighbours, in name order
-	members  []string
-	speaking []*peer // the dead boards for which this node speaks
+	// seats are the neighbours, and peers also the former ones that are still needed.
+	// Both are in name order.
+	seats, peers []*peer
+	spare        []series // the memory of peers that have gone, for the next to come
+	members      []string
+	speaking     []*peer // the dead boards for which this node speaks
 }
 
 // A peer is another node that monitors the column. The exported fields are saved.
@@ -59,39 +54,53 @@ type peer struct {
 	wants             bool    // this node as a companion
 }
 
-func (p *peer) forget() {
-	p.Series, p.have, p.scored, p.pace, p.Tracker = series{}, 0, false, idle, nil
-}
-
 // SetNeighbours names the neighbours, in name order. Indices refer to this list.
 func (m *Monitor) SetNeighbours(names []string) {
-	all := slices.Clone(names)
-	for _, p := range m.peers.Peers {
-		if _, p.seated = slices.BinarySearch(names, p.Name); !p.seated {
-			p.met, p.wants, p.wanted, p.sent = false, false, false, 0
-			if m.needs(p) {
-				all = append(all, p.Name)
-			}
-		}
+	for _, p := range m.seats {
+		p.seated = false
 	}
-	slices.Sort(all)
-	m.peers.Set(all, m.newPeer)
 	m.seats = m.seats[:0]
 	for _, name := range names {
-		p := *m.peers.Find(name)
+		p := m.peer(name)
 		p.seated, m.seats = true, append(m.seats, p)
 	}
+	m.peers = slices.DeleteFunc(m.peers, func(p *peer) bool {
+		if p.seated {
+			return false
+		}
+		if p.met, p.wants, p.wanted, p.sent = false, false, false, 0; m.needs(p) {
+			return false
+		}
+		m.spare, p.Series = append(m.spare, series{Values: p.Series.Values[:0], Marks: p.Series.Marks[:0]}), series{}
+		return true
+	})
 }
 
-func (m *Monitor) newPeer(name string) *peer {
-	p := &peer{Name: name, heard: m.elapsed, trial: true}
-	p.forget()
+// find returns the named peer or nil, and its place among them.
+func (m *Monitor) find(name string) (*peer, int) {
+	i, found := slices.BinarySearchFunc(m.peers, name, func(p *peer, name string) int { return strings.Compare(p.Name, name) })
+	if !found {
+		return nil, i
+	}
+	return m.peers[i], i
+}
+
+// peer returns the named peer, which is added if need be.
+func (m *Monitor) peer(name string) *peer {
+	p, i := m.find(name)
+	if p == nil {
+		p = &peer{Name: name, heard: m.elapsed, trial: true, pace: idle}
+		if last := len(m.spare) - 1; last >= 0 {
+			p.Series, m.spare = m.spare[last], m.spare[:last]
+		}
+		m.peers = slices.Insert(m.peers, i, p)
+	}
 	return p
 }
 
 // needs reports whether a tracker uses a peer, or this node may have to speak for it.
 func (m *Monitor) needs(p *peer) bool {
-	return p.companion || p.Rank > 0 || slices.ContainsFunc(m.peers.Peers, func(board *peer) bool {
+	return p.companion || p.Rank > 0 || slices.ContainsFunc(m.peers, func(board *peer) bool {
 		return board.Tracker != nil && board.Tracker.uses(p.Name)
 	})
 }
@@ -101,7 +110,7 @@ func (m *Monitor) SetMembers(names []string) { m.members = names }
 
 // Missed returns the former neighbours that the monitor wants back.
 func (m *Monitor) Missed() (names []string) {
-	for _, p := range m.peers.Peers {
+	for _, p := range m.peers {
 		if !p.seated {
 			names = append(names, p.Name)
 		}
@@ -124,25 +133,6 @@ func (m *Monitor) Share(i int, out *Message) {
 	for _, board := range m.speaking[:min(len(m.speaking), maxNames)] {
 		out.Speaking = append(out.Speaking, board.Name)
 	}
-}
-
-// Check reports whether a message is well formed.
-func (in *Message) Check() error {
-	const reach = int64(learn.Latest)
-	switch {
-	case len(in.Values) > Window || len(in.Doubted) != 0 && len(in.Doubted) != len(in.Values):
-		return fmt.Errorf("it has %d readings and %d marks, and the limit is %d", len(in.Values), len(in.Doubted), Window)
-	case len(in.Speakers) > maxNames || len(in.Speaking) > maxNames:
-		return fmt.Errorf("it lists over %d nodes", maxNames)
-	case min(in.Step, in.Spacing, in.Interval) < 0 || max(in.Step, in.Spacing) > maxStep || in.Step > 0 && in.Step < minGap:
-		return fmt.Errorf("its step of %v, its spacing of %v or its interval of %v is impossible", in.Step, in.Spacing, in.Interval)
-	case in.Clock < learn.Earliest || in.Clock > learn.Latest,
-		len(in.Values) > 0 && (in.Step == 0 || in.First > reach/int64(in.Step) || in.First < -reach/int64(in.Step)):
-		return errors.New("its times are impossible")
-	case slices.ContainsFunc(in.Values, func(v float64) bool { return math.Abs(v) > maxValue }):
-		return fmt.Errorf("it has a reading beyond ±%g", maxValue)
-	}
-	return nil
 }
 
 // Receive takes in a message from neighbour i, which must pass [Message.Check].

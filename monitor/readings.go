@@ -251,8 +251,8 @@ func (m *Monitor) clear() {
 	fresh := newReadings(m.config)
 	m.flawed, m.bin, m.pace, m.last, m.live = fresh.flawed, fresh.bin, fresh.pace, fresh.last, false
 	m.started, m.quiet, m.over, m.alarm, m.silence = false, math.MinInt64, idle, alarm{}, finding{}
-	for _, p := range m.peers.Peers {
-		p.forget()
+	for _, p := range m.peers {
+		p.Series, p.have, p.scored, p.pace, p.Tracker = series{}, 0, false, idle, nil
 	}
 }
 

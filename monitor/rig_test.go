@@ -111,7 +111,10 @@ func (r *rig) take(k int, t learn.Time, v float64, live bool) {
 }
 
 func (r *rig) round() {
-	seat := func(of, at int) int { return slices.Index(r.nodes[at].peers.Names, name(of)) }
+	seat := func(of, at int) int {
+		_, i := r.nodes[at].find(name(of))
+		return i
+	}
 	for _, s := range r.nodes {
 		s.Tick(r.now.Add(s.ahead))
 	}

@@ -105,7 +105,9 @@ type journal struct {
 	revision uint64
 	base     uint64           // the revision at which the log begins
 	log      [logLength]int64 // the step of each recent change
-	latest   Message          // the last changes that were asked for, which most neighbours share
+	// whole and recent are the last messages with all values and with only some. Most
+	// neighbours get the same.
+	whole, recent Message
 }
 
 func (j *journal) set(step int64, v float64, m mark) {
@@ -137,10 +139,10 @@ func (j *journal) replace(s series) {
 
 // changes returns a message with the changes after a revision. Its slices are never changed.
 func (j *journal) changes(since uint64) *Message {
-	if since < j.base || since > j.revision || j.revision-since > logLength {
-		since = 0
+	m := &j.recent
+	if since == 0 || since < j.base || since > j.revision || j.revision-since > logLength {
+		m, since = &j.whole, 0
 	}
-	m := &j.latest
 	if m.Since == since && m.Revision == j.revision {
 		return m
 	}

@@ -23,7 +23,7 @@ func (m *Monitor) speakers() (names []string) {
 		return nil
 	}
 	for _, c := range m.tracker.companions() {
-		if p := *m.peers.Find(c.Name); p.seated && m.usable(p) && len(names) < maxSpeakers {
+		if p := m.peer(c.Name); p.seated && m.usable(p) && len(names) < maxSpeakers {
 			names = append(names, c.Name)
 		}
 	}
@@ -34,7 +34,7 @@ func (m *Monitor) speakers() (names []string) {
 func (m *Monitor) chooseDeadBoards() {
 	before := m.speaking
 	m.speaking = nil
-	for _, p := range m.peers.Peers {
+	for _, p := range m.peers {
 		// Just after a restart, a board is neither dead nor heard.
 		dead := m.dead(p)
 		if !dead && (p.met || p.Rank == 0) {
@@ -58,11 +58,11 @@ func (m *Monitor) chooseDeadBoards() {
 // Retire stops this node from speaking for a dead board, now or later. It reports
 // whether it might have.
 func (m *Monitor) Retire(name string) bool {
-	p := m.peers.Find(name)
-	if p == nil || (*p).Rank == 0 {
+	p, _ := m.find(name)
+	if p == nil || p.Rank == 0 {
 		return false
 	}
-	(*p).Rank = 0
+	p.Rank = 0
 	m.chooseDeadBoards()
 	return true
 }
@@ -98,11 +98,11 @@ func (m *Monitor) hasTurn(board *peer, speaks bool) bool {
 	}
 	overdue := m.elapsed-max(board.heard, board.spokenFor) > time.Duration(board.Rank+1)*(m.deadAfter(board)+lateRounds*m.config.Interval)
 	return !slices.ContainsFunc(board.Speakers[:board.Rank-1], func(name string) bool {
-		found := m.peers.Find(name)
-		if found == nil || !(*found).met {
+		p, _ := m.find(name)
+		if p == nil || !p.met {
 			return m.isMember(name)
 		}
-		return m.hears(*found) && !overdue && !speaks
+		return m.hears(p) && !overdue && !speaks
 	})
 }
 

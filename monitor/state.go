@@ -48,7 +48,7 @@ func (m *Monitor) Save() []byte {
 		Own: m.own.series, Flawed: m.flawed, Inputs: m.inputs, Revision: m.own.revision, Screen: learn.Save(m.screen),
 		Bin: m.bin, Last: m.last, Through: m.pace.through, Live: m.live, Lag: m.lag,
 		Tracker: m.tracker, Alarm: m.alarm, Silence: m.silence, Open: m.open,
-		Wards: slices.DeleteFunc(slices.Clone(m.peers.Peers), func(p *peer) bool { return p.Rank == 0 }),
+		Wards: slices.DeleteFunc(slices.Clone(m.peers), func(p *peer) bool { return p.Rank == 0 }),
 	}
 	var b bytes.Buffer
 	_ = gob.NewEncoder(&b).Encode(s) // it fails only for types that it cannot encode
@@ -57,6 +57,7 @@ func (m *Monitor) Save() []byte {
 
 // Resume has a new monitor go on from a state, which may be nil, and from the
 // history. If the state is damaged it says so, and goes on from the history alone.
+// Events that were open in a state that it does not use are not ended.
 func (m *Monitor) Resume(state []byte) (err error) {
 	if state != nil {
 		if err = m.restore(state); err != nil {
@@ -102,7 +103,6 @@ func (m *Monitor) restore(state []byte) error {
 		return err
 	}
 	if s.Version != stateVersion || !s.Started || m.config.Step != 0 && m.config.Step != s.Step {
-		m.events = Abandon(state, m.config.History.Latest())
 		return nil
 	}
 	if s.Step < minGap || s.Step > maxStep {
@@ -131,31 +131,13 @@ func (m *Monitor) restore(state []byte) error {
 	if !sound || !m.bind(m.tracker, m.inputs) {
 		return errors.New("its parts do not fit together")
 	}
-	for _, p := range m.peers.Peers {
+	for _, p := range m.peers {
 		p.heard, p.companion = joinTime, m.tracker != nil && m.tracker.uses(p.Name)
 	}
 	return nil
 }
 
-// Abandon ends the open events of a state from which no monitor will go on.
-func Abandon(state []byte, at learn.Time) []Event {
-	var s saved
-	_ = gob.NewDecoder(bytes.NewReader(state)).Decode(&s) // a damaged state has none
-	for i := range s.Open {
-		s.Open[i].End = max(at, s.Open[i].Raised, 1)
-	}
-	return s.Open
-}
-
 func (s *series) sound() bool { return len(s.Values) == len(s.Marks) }
-
-// peer returns the named peer, which is added if need be.
-func (m *Monitor) peer(name string) *peer {
-	if i, found := slices.BinarySearch(m.peers.Names, name); !found {
-		m.peers.Set(slices.Insert(m.peers.Names, i, name), m.newPeer)
-	}
-	return *m.peers.Find(name)
-}
 
 // bind points a restored tracker at its series, and reports whether it is whole.
 func (m *Monitor) bind(t *tracker, inputs []series) bool {

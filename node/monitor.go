@@ -35,10 +35,7 @@ func (n *Node) drainMonitors() {
 		}
 	}
 	for _, e := range n.engine.Events() {
-		event := n.event(e)
-		n.store.PutEvent(event)
-		n.feed.add(item{event: event})
-		n.logEvent(e)
+		n.report(n.event(e))
 	}
 }
 
@@ -57,32 +54,32 @@ func (n *Node) keepStandIn(s *standIn, at learn.Time, value, low, high float64) 
 	n.store.StandIns().Put(intake.Reading{Time: bounded(at), Columns: s.columns, Values: []float64{value, low, high}})
 }
 
-func (n *Node) logEvent(e monitor.Event) {
+// report stores, publishes and logs an event.
+func (n *Node) report(e *controlv1.Event) {
+	n.store.PutEvent(e)
+	n.feed.add(item{event: e})
 	fields := []zap.Field{
-		zap.String("node", e.Node), zap.String("column", e.Column), zap.String("kind", string(e.Kind)),
-		zap.Time("start", e.Start.UTC()), zap.Float64("size", e.Size),
+		zap.String("node", e.GetNode()), zap.String("column", e.GetColumn()), zap.String("kind", e.GetKind()),
+		zap.Time("start", learn.Time(e.GetStart()).UTC()), zap.Float64("size", e.GetSize()),
 	}
-	if e.Open() || e.Kind == monitor.Changed {
+	if e.End == nil || e.GetKind() == string(monitor.Changed) {
 		n.log.Warn("event raised", fields...)
 	} else {
-		n.log.Info("event ended", append(fields, zap.Time("end", e.End.UTC()))...)
+		n.log.Info("event ended", append(fields, zap.Time("end", learn.Time(e.GetEnd()).UTC()))...)
 	}
 }
 
-// endForgottenEvents ends the stored events that no monitor has open, and so none
-// would end: those of a column that is no longer monitored, or raised just before a
-// crash. Raising one of those again replaces it.
+// endForgottenEvents ends the stored events that the engine does not have open, and so
+// would never end: those of a column that is no longer monitored, or raised just before
+// a crash. Raising one of those again replaces it.
 func (n *Node) endForgottenEvents() {
-	var open []monitor.Event
-	for _, m := range n.engine.Monitors() {
-		open = append(open, m.Status().Open...)
-	}
+	open := n.engine.OpenEvents()
 	for _, stored := range n.store.Events() {
 		same := func(e monitor.Event) bool { return sameEvent(e, stored) }
 		if stored.End == nil && !slices.ContainsFunc(open, same) {
 			ended := proto.CloneOf(stored)
 			ended.End = new(max(stored.GetRaised(), int64(n.store.Readings().Latest())))
-			n.store.PutEvent(ended)
+			n.report(ended)
 		}
 	}
 }

@@ -73,3 +73,16 @@ func TestADeadSensorHasAStandInAndAnEventThatIsKept(t *testing.T) {
 		t.Errorf("with pm no longer monitored, %d events are open", open())
 	}
 }
+
+func TestAStuckLabelStaysOpenThroughARestart(t *testing.T) {
+	config := testConfig("a", "auto")
+	config.DataDir = t.TempDir()
+	n, rows := start(t, config), readings(1, 2, 400)
+	for i := 300; i < 400; i++ {
+		rows.Values[i*len(rows.GetColumns())+slices.Index(rows.GetColumns(), "y")] = 0.5
+	}
+	inject(t, n, dated(0, rows))
+	if open := must(restart(t, n, config).Events(t.Context(), nil)).GetEvents(); len(open) != 1 || open[0].GetKind() != "stuck" {
+		t.Errorf("the open events are %v", open)
+	}
+}
