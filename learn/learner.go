@@ -95,19 +95,13 @@ type Report struct {
 	Follows []string
 	// Redundant lists, by index, the features that add nothing to the others.
 	Redundant []int
-	// Typical holds the mean of each feature over the labels behind the estimate,
-	// or is nil. Two groups' predictions at that point say how the groups differ.
-	Typical []float64
-	// Changed is when the latest change of law began, and ChangeSize how far it
-	// moved the predictions, in the target's unit. ChangeSize is 0 if there was none.
-	Changed    Time
-	ChangeSize float64
 }
 
 // A ChangeDetector is a learner that notices when its law changes.
 type ChangeDetector interface {
-	// LastChange returns [Report.Changed] and [Report.ChangeSize]. It is cheap
-	// enough to call after every label.
+	// LastChange returns when the latest change began, and how far it moved the
+	// predictions, in the target's unit, or 0 if there was none. It is cheap enough
+	// to call after every label.
 	LastChange() (at Time, size float64)
 }
 

@@ -10,14 +10,14 @@ type Roster[T any] struct {
 }
 
 // Set replaces the neighbours with names, which are in name order. Those who
-// stay keep their values, and each newcomer gets one from greet.
-func (r *Roster[T]) Set(names []string, greet func(name string) T) {
+// stay keep their values, and each newcomer gets one from create.
+func (r *Roster[T]) Set(names []string, create func(name string) T) {
 	peers := make([]T, len(names))
 	for i, name := range names {
 		if old := r.Find(name); old != nil {
 			peers[i] = *old
 		} else {
-			peers[i] = greet(name)
+			peers[i] = create(name)
 		}
 	}
 	r.Names, r.Peers = slices.Clone(names), peers

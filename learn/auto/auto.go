@@ -37,9 +37,9 @@ type learner struct {
 	exchange *exchange
 	interval interval
 
-	at     learn.Time // that the present call is about
-	timed  bool       // the driver sets it; otherwise each label is a second after the last
-	teamed bool       // the node has had a neighbour; until then the group is left idle
+	at        learn.Time // that the present call is about
+	timed     bool       // the driver sets it; otherwise each label is a second after the last
+	networked bool       // the node has had a neighbour; until then the group is left idle
 	// carried holds the weights from version 0, which stand until there is a newer label.
 	carried []float64
 
@@ -55,9 +55,9 @@ func newLearner(c learn.Config, t Tuning) *learner {
 
 func (l *learner) SetTime(t learn.Time) { l.at, l.group.now, l.timed = t, seconds(t), true }
 
-// estimate returns what the node stands by.
+// estimate returns the estimate that the node publishes.
 func (l *learner) estimate() *estimate {
-	if !l.teamed {
+	if !l.networked {
 		return &l.own.estimate
 	}
 	l.group.solve()
@@ -66,7 +66,7 @@ func (l *learner) estimate() *estimate {
 
 // gap returns the usual time between labels, or 0 if that is unknown.
 func (l *learner) gap() float64 {
-	if l.teamed {
+	if l.networked {
 		return l.group.gap
 	}
 	return l.own.gap
@@ -77,7 +77,7 @@ func (l *learner) noise() float64 {
 	switch {
 	case l.own.has(minFreedom):
 		return l.own.noise
-	case l.teamed && l.group.informed():
+	case l.networked && l.group.informed():
 		return l.group.noise
 	case l.own.has(1):
 		return l.own.noise
@@ -92,7 +92,7 @@ func (l *learner) Predict(x []float64) learn.Prediction {
 	x = l.row[:len(x)]
 	f := l.forecast(x)
 	p := learn.Prediction{Value: f.value, Alone: f.value, Margin: f.margin}
-	if o := l.own; l.teamed {
+	if o := l.own; l.networked {
 		p.Alone = o.value(o.at(&l.Tuning, l.group.now, o.gap).gains, x)
 	}
 	if l.carried != nil {
@@ -121,7 +121,7 @@ func (l *learner) Adapt(x []float64, y float64) error {
 	if o.has(minFreedom) {
 		o.score(t, o.at(t, g.now, o.gap).fades, x, y, o.noise)
 	}
-	if l.teamed && g.informed() {
+	if l.networked && g.informed() {
 		g.score(t, g.at(t, g.now, g.gap).fades, x, y, l.noise())
 		g.pooled.Add(g.row[:], 1)
 		g.pooled.Cap(g.memory(t))
@@ -130,7 +130,7 @@ func (l *learner) Adapt(x []float64, y float64) error {
 	if restarted {
 		l.interval.variance = average{}
 	}
-	if l.teamed {
+	if l.networked {
 		l.exchange.learn(row, restarted)
 	}
 	return nil
@@ -138,15 +138,15 @@ func (l *learner) Adapt(x []float64, y float64) error {
 
 func (l *learner) SetNeighbours(names []string) {
 	l.exchange.peers.Set(names, func(string) peer { return newPeer(l.fitter) })
-	if !l.teamed && len(names) > 0 {
-		l.teamed = true
+	if !l.networked && len(names) > 0 {
+		l.networked = true
 		l.exchange.begin()
 		l.exchange.inheritEvidence()
 	}
 }
 
 func (l *learner) Share(out []learn.Message) {
-	if l.teamed {
+	if l.networked {
 		l.exchange.share(out)
 	}
 }
@@ -154,7 +154,7 @@ func (l *learner) Share(out []learn.Message) {
 func (l *learner) Check(m *learn.Message) error { return checkShape(m, &l.exchange.out) }
 
 func (l *learner) Combine(in []*learn.Message) error {
-	if l.teamed {
+	if l.networked {
 		l.exchange.combine(in)
 	}
 	if l.group.fast.Count() > 0 {
@@ -176,7 +176,7 @@ func (l *learner) Persist(s *learn.State) {
 	l.own.persist(s)
 	l.group.persist(s)
 	l.interval.persist(s)
-	s.Bool(&l.teamed)
+	s.Bool(&l.networked)
 	carried := l.carried != nil
 	if s.Bool(&carried); s.Restoring() && carried {
 		l.carried = l.newModel()

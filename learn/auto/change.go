@@ -32,19 +32,21 @@ type change struct {
 	doubtful float64
 }
 
-// observe adds a label that φ has not seen to the run, or else to the record. A withheld
-// run that ends in two ordinary labels was a glitch, and is dropped.
+// observe adds a label that φ has not seen to the run, or else to the record. Two ordinary
+// labels end a withheld run, which was then a glitch, and is dropped.
 func (o *own) observe(row []float64, at learn.Time) (dropped bool) {
 	noise := 0.0
 	if o.has(minFreedom) {
 		noise = o.noise
 	}
 	err := row[o.width-1] - moments.Apply(o.base, row[:o.width-1])
-	if dropped = o.withheld && err*err < errorClip*errorClip*noise && math.Abs(o.watch.last) < errorClip; dropped {
-		o.run.labels.Reset()
-		o.withheld, o.watch.cusum = false, 0
+	if o.withheld && err*err < errorClip*errorClip*noise && math.Abs(o.watch.last) < errorClip {
+		o.watch.end()
 	}
 	length := o.watch.Observe(err, noise)
+	if dropped = o.withheld && length <= 1; dropped {
+		o.run.labels.Reset()
+	}
 	if length == 1 {
 		o.endRun(false)
 	}
@@ -119,7 +121,7 @@ func (o *own) adoptRun() bool {
 	bias, _ := run.Residual(o.trial)
 	c.at, c.size = o.began, math.Copysign(min(math.Sqrt(run.MeanSquare(o.trial)), maxReading), bias)
 	if back {
-		o.watch.run, o.watch.cusum = 0, 0
+		o.watch.end()
 		o.record.dropPresent()
 		o.endRun(false)
 		o.restoreFormerLaw()

@@ -28,11 +28,11 @@ type estimate struct {
 	belief   moments.Moments // the evidence that sets the gains, which may include neighbours'
 	row      [evidenceWidth]float64
 
-	cached outlook // most calls ask about the same time as the last; fitting a trend clears it
+	cached weighting // most calls ask about the same time as the last; fitting a trend clears it
 }
 
-// An outlook is how an estimate's trends count at one time.
-type outlook struct {
+// A weighting is how an estimate's trends count at one time.
+type weighting struct {
 	now, gap     float64
 	fades, gains perTrend
 	// left is the share of the lasting weights' squared error that the trends leave, and
@@ -65,8 +65,8 @@ func (f *fitter) fitTrend(e *estimate, i int, m moments.Moments, nodes float64, 
 	}
 }
 
-// at returns the outlook at time now. It is valid until the next call.
-func (e *estimate) at(t *Tuning, now, gap float64) *outlook {
+// at returns the weighting at time now. It is valid until the next call.
+func (e *estimate) at(t *Tuning, now, gap float64) *weighting {
 	o := &e.cached
 	if t.Without == Fading {
 		gap = 0
@@ -85,7 +85,7 @@ func (e *estimate) at(t *Tuning, now, gap float64) *outlook {
 	return o
 }
 
-// faded returns by what factor fading has raised the variance of the last outlook.
+// faded returns by what factor fading has raised the variance of the last weighting.
 func (e *estimate) faded(t *Tuning) float64 {
 	o := &e.cached
 	if o.fades == unfaded {

@@ -19,7 +19,7 @@ const (
 	quarantineRounds = 20
 )
 
-// An exchange is a node's dealings with its neighbours, round by round.
+// An exchange is what a node sends to its neighbours and takes from them, round by round.
 type exchange struct {
 	*group
 	peers learn.Roster[peer]
@@ -33,19 +33,19 @@ type exchange struct {
 	unreviewed int  // labels, and rounds with none, since the last review
 
 	// As of the last review.
-	behind   bool // the neighbours' labels go on long after the node's
-	leaning  bool // the node has too few labels, or too old, to judge pools by
-	standard standard
-	wild     float64 // the mean square beyond which a neighbour's residuals count for less
+	behind    bool // the neighbours' labels go on long after the node's
+	dependent bool // the node has too few labels, or too old, to judge pools by
+	standard  standard
+	wild      float64 // the mean square beyond which a neighbour's residuals count for less
 
 	out     learn.Message // its Phi is unused, since that differs by neighbour
-	said    statement     // a view of out
+	message message       // a view of out
 	checker *moments.Solver
 }
 
 func newExchange(g *group) *exchange {
 	x := &exchange{group: g, standard: standard{labels: g.newMoments()}, out: newMessage(g.width), checker: moments.NewSolver(evidenceWidth, true)}
-	x.said = view(&x.out, g.width)
+	x.message = view(&x.out, g.width)
 	return x
 }
 
@@ -63,10 +63,10 @@ func (x *exchange) share(out []learn.Message) {
 	if x.labelled || x.connected && x.mixing > 0 {
 		x.lasting.leak(max(memories/(x.age+memories), x.Leak), x.upToDate(x.own.lasting), x.trust)
 		x.age, x.solved = min(x.age+1, memories/x.Leak), false
-		x.said.write(x.group)
+		x.message.write(x.group)
 	}
-	x.said.head[atMixing] = x.mixing
-	mine, lag := period{x.said.head[atFrom], x.said.head[atTo]}, x.Lag*x.gap
+	x.message.head[atMixing] = x.mixing
+	mine, lag := period{x.message.head[atFrom], x.message.head[atTo]}, x.Lag*x.gap
 	for i := range out {
 		p := &x.peers.Peers[i]
 		if b := (basis{mine, p.asked, x.own.lasting.Count()}); p.due || p.heard && x.reviewing() && b.outdates(p.basis) {
@@ -85,12 +85,12 @@ func (x *exchange) combine(in []*learn.Message) {
 	for i, m := range in {
 		p := &x.peers.Peers[i]
 		if m == nil {
-			p.said, p.finding, p.theirs, p.heard, p.kin, p.source = statement{}, unheard, learn.Apart, false, false, false
+			p.message, p.finding, p.theirs, p.heard, p.trusted, p.source = message{}, unheard, learn.Apart, false, false, false
 			continue
 		}
 		x.connected = true
-		if x.examine(p, m, review); p.heeded() {
-			x.mixing = max(x.mixing, min(p.said.head[atMixing], memories/x.Leak))
+		if x.examine(p, m, review); p.used() {
+			x.mixing = max(x.mixing, min(p.message.head[atMixing], memories/x.Leak))
 		}
 	}
 	if review {
@@ -110,20 +110,20 @@ func (x *exchange) combine(in []*learn.Message) {
 
 // examine reads a neighbour's message, and tests the link if that is due.
 func (x *exchange) examine(p *peer, m *learn.Message, review bool) {
-	p.said, p.theirs, p.quarantine = view(m, x.width), m.Verdict, max(p.quarantine-1, 0)
+	p.message, p.theirs, p.quarantine = view(m, x.width), m.Verdict, max(p.quarantine-1, 0)
 	answered := p.heard
-	p.asked, p.heard, p.due = period{p.said.head[atFrom], p.said.head[atTo]}, true, !p.heard
+	p.asked, p.heard, p.due = period{p.message.head[atFrom], p.message.head[atTo]}, true, !p.heard
 	switch {
-	case !p.said.possible():
-		p.condemn()
+	case !p.message.possible():
+		p.reject()
 	case p.quarantine > 0 || !answered:
 	case p.finding == unheard || review && (p.tested.Count() == 0 || !slices.Equal(p.tested.Numbers(), m.Phi)):
 		p.finding = x.own.compare(p)
-		p.tested.Set(p.said.shared)
+		p.tested.Set(p.message.shared)
 	}
 }
 
-func (p *peer) condemn() {
+func (p *peer) reject() {
 	p.finding, p.quarantine = unsound, quarantineRounds
 	p.tested.Reset()
 }
@@ -134,16 +134,16 @@ func (p *peer) condemn() {
 func (x *exchange) mix(review bool) {
 	for i := range x.peers.Peers {
 		p := &x.peers.Peers[i]
-		s, kin := &p.said, p.open() && (p.kin || !x.leaning && p.finding == sameModel && p.theirs == learn.Same)
-		if !kin && !p.related() {
+		s, pooled := &p.message, p.open() && (p.trusted || !x.dependent && p.finding == sameModel && p.theirs == learn.Same)
+		if !pooled && !p.related() {
 			continue
 		}
-		slow := kin || p.source
-		if kin && !x.fitPool(p) || review && !(x.credible(s.fast) && (!slow || x.credible(s.slow)) && x.credibleEvidence(s.evidence)) {
-			p.condemn()
+		slow := pooled || p.source
+		if pooled && !x.fitPool(p) || review && !x.credibleTrends(s, slow) {
+			p.reject()
 			continue
 		}
-		if kin {
+		if pooled {
 			if slow = s.lasting.Count() == 0 || x.standard.admits(p.vote, 1); slow {
 				x.lasting.take(s.lasting, min(s.lasting.Count(), x.own.maxLabels()))
 			}
@@ -188,13 +188,15 @@ func (x *exchange) takeTrend(into *trendPool, p *peer, m moments.Moments, seen f
 	into.take(m, labels)
 }
 
-func (x *exchange) credibleEvidence(m moments.Moments) bool {
+// credibleTrends reports whether real labels could have given a neighbour's fast trend,
+// its evidence and, if that is asked, its slow trend.
+func (x *exchange) credibleTrends(s *message, slow bool) bool {
 	var size float64
 	for i := range evidenceWidth {
-		size += m.Product(i, i)
+		size += s.evidence.Product(i, i)
 	}
 	const rounding = 1.001
-	return size <= x.Outlier*rounding && x.checker.Sound(m)
+	return size <= x.Outlier*rounding && x.checker.Sound(s.evidence) && x.credible(s.fast) && (!slow || x.credible(s.slow))
 }
 
 // begin starts the pools from what the node has learned alone.

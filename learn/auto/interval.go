@@ -58,7 +58,7 @@ func (l *learner) forecast(x []float64) forecast {
 }
 
 // newForecast predicts at x, with the interval of equation (9).
-func (l *learner) newForecast(e *estimate, trends *outlook, x []float64) forecast {
+func (l *learner) newForecast(e *estimate, trends *weighting, x []float64) forecast {
 	o, g, v, gap := l.own, l.group, &l.interval, l.gap()
 	f := forecast{value: e.value(trends.gains, x), margin: math.NaN(), doubt: 1}
 	noise := l.noise()
@@ -66,7 +66,7 @@ func (l *learner) newForecast(e *estimate, trends *outlook, x []float64) forecas
 		return f
 	}
 	rows, labels := o.lasting, o.lasting.Count()
-	if l.teamed {
+	if l.networked {
 		rows, labels = g.lasting.Moments, g.lasting.labels()
 	}
 	distance := min(e.solver.Leverage(rows, x), maxSquare)

@@ -37,7 +37,7 @@ var findings = [...]struct {
 
 // A peer is what a node knows of one neighbour.
 type peer struct {
-	said         statement // in this round; its head is nil if there was none
+	message      message // in this round; its head is nil if there was none
 	finding      finding
 	sent, theirs learn.Verdict // in the last round
 	quarantine   int           // rounds for which the finding stays unsound
@@ -54,9 +54,9 @@ type peer struct {
 
 	vote   []float64 // a model that it puts forward to the majority
 	chosen bool      // it is a candidate, and afterwards that it is of the majority
-	// A node that cannot judge pools by its own labels takes those of a kin. One
-	// whose labels have stopped takes its ageing from a source.
-	kin, source bool
+	// A node that cannot judge pools by its own labels takes those of trusted peers.
+	// One whose labels have stopped takes its ageing from sources.
+	trusted, source bool
 }
 
 func newPeer(f *fitter) peer {
@@ -81,14 +81,14 @@ func (p *peer) linked() bool { return min(p.sent, p.theirs) == learn.Same }
 
 // open reports whether it has been heard, and neither end has refused the other.
 func (p *peer) open() bool {
-	return p.said.head != nil && min(findings[p.finding].verdict, p.theirs) > learn.Apart
+	return p.message.head != nil && min(findings[p.finding].verdict, p.theirs) > learn.Apart
 }
 
 // related reports whether the two have been found close enough to share trends.
 func (p *peer) related() bool { return p.open() && p.finding > tooEarly }
 
-// heeded reports whether the node takes anything from it.
-func (p *peer) heeded() bool { return p.related() || p.open() && p.kin }
+// used reports whether the node takes anything from it.
+func (p *peer) used() bool { return p.related() || p.open() && p.trusted }
 
 func (p *peer) reason() string {
 	if p.finding == sameModel && !p.linked() {
@@ -101,7 +101,7 @@ func (p *peer) reason() string {
 // than a model for each, by equation (7): the test of Chow (1960), with each side
 // weighted by its noise and by how independent its labels are.
 func (o *own) compare(p *peer) finding {
-	mine, theirs := p.shared, p.said.shared
+	mine, theirs := p.shared, p.message.shared
 	if !bounded(theirs) || !o.Fit(p.then, theirs, 0) {
 		return unsound
 	}
@@ -124,7 +124,7 @@ func (o *own) compare(p *peer) finding {
 	noise := (myFreedom*myNoise + theirFreedom*theirNoise) / freedom
 	// What a label of each is worth. Much of a run of errors is common to both, and cancels.
 	myWorth := noise / (temper(myNoise, myFreedom, noise) * math.Sqrt(o.watch.Inflation()))
-	theirWorth := noise / (temper(theirNoise, theirFreedom, noise) * math.Sqrt(min(max(p.said.head[atInflation], 1), maxInflation)))
+	theirWorth := noise / (temper(theirNoise, theirFreedom, noise) * math.Sqrt(min(max(p.message.head[atInflation], 1), maxInflation)))
 	a, b := myWorth*myLabels, theirWorth*theirLabels
 
 	o.scratch.Set(mine)
@@ -162,7 +162,7 @@ func majority(peers []peer, agree func(p, q *peer) bool) (leader *peer) {
 		p, support := &peers[i], 0.0
 		for j := 0; j < len(peers) && p.chosen; j++ {
 			if q := &peers[j]; q.chosen && (p == q || agree(p, q)) {
-				support += min(max(q.said.head[atFreedom]/minFreedom, 0.01), 1)
+				support += min(max(q.message.head[atFreedom]/minFreedom, 0.01), 1)
 			}
 		}
 		if support > most {

@@ -7,9 +7,9 @@ import (
 	"kindred/learn/moments"
 )
 
-// A statement is a view of a learn.Message: what a node tells one neighbour. It is
+// A message is a view of a [learn.Message]: what a node tells one neighbour. It is
 // all state, which the next one replaces.
-type statement struct {
+type message struct {
 	// Phi: the sender's labels of the receiver's period.
 	shared moments.Moments
 	// Psi: its pools.
@@ -20,7 +20,7 @@ type statement struct {
 	evidence moments.Moments
 }
 
-// The head of a statement. Times are in seconds.
+// The head of a message. Times are in seconds.
 const (
 	atFreedom = iota // of the sender's own fit
 	atNoise
@@ -48,9 +48,9 @@ func checkShape(m, want *learn.Message) error {
 	)
 }
 
-func view(m *learn.Message, width int) statement {
+func view(m *learn.Message, width int) message {
 	n := moments.Len(width)
-	return statement{
+	return message{
 		shared:  moments.View(width, m.Phi),
 		lasting: moments.View(width, m.Psi), slow: moments.View(width, m.Psi[n:]), fast: moments.View(width, m.Psi[2*n:]),
 		head: m.Stats[:headLength], phi: m.Stats[headLength:][:width], evidence: moments.View(evidenceWidth, m.Stats[headLength+width:]),
@@ -58,7 +58,7 @@ func view(m *learn.Message, width int) statement {
 }
 
 // write fills in all that is the same for every neighbour.
-func (s *statement) write(g *group) {
+func (s *message) write(g *group) {
 	o, p := g.own, g.own.period()
 	*(*[headLength]float64)(s.head) = [headLength]float64{
 		atFreedom: o.freedom(o.lasting.Count()), atNoise: o.noise, atInflation: o.watch.Inflation(), atGap: g.gap,
@@ -74,7 +74,7 @@ func (s *statement) write(g *group) {
 }
 
 // possible reports whether the head and phi are small enough to compute with.
-func (s *statement) possible() bool {
+func (s *message) possible() bool {
 	for _, t := range s.head[atGap : atFastSeen+1] {
 		if t < 2*seconds(learn.Earliest) || t > 2*seconds(learn.Latest) {
 			return false

@@ -122,12 +122,12 @@ func TestASuddenChangeIsFollowedAndReported(t *testing.T) {
 		}
 		w.model[seed%(features+1)] += step
 		w.teach(t, l, labels)
-		r := l.Report()
+		began, size := l.(learn.ChangeDetector).LastChange()
 		if miss := w.miss(l); !(miss < step/10) {
 			t.Errorf("seed %d: off by %g", seed, miss)
 		}
-		if at := r.Changed.Sub(0).Seconds(); at < before || at > before+3 || math.Abs(r.ChangeSize) < step/3 || math.Abs(r.ChangeSize) > 2*step {
-			t.Errorf("seed %d: a change of %g at label %g", seed, r.ChangeSize, at)
+		if at := began.Sub(0).Seconds(); at < before || at > before+3 || math.Abs(size) < step/3 || math.Abs(size) > 2*step {
+			t.Errorf("seed %d: a change of %g at label %g", seed, size, at)
 		}
 	}
 }

@@ -15,11 +15,10 @@ func (l *learner) Report() learn.Report {
 	x := l.exchange
 	peers := x.peers.Peers
 	r := learn.Report{Reasons: make([]string, len(peers))}
-	r.Changed, r.ChangeSize = l.LastChange()
 	unlabelled := l.own.lasting.Count() == 0
 	for i, p := range peers {
 		r.Reasons[i] = p.reason()
-		if p.source || p.kin && x.lasting.Count() > 0 && (unlabelled || x.following() && !l.own.has(settledFreedom)) {
+		if p.source || p.trusted && x.lasting.Count() > 0 && (unlabelled || x.following() && !l.own.has(settledFreedom)) {
 			r.Follows = append(r.Follows, x.peers.Names[i])
 		}
 	}
@@ -30,13 +29,8 @@ func (l *learner) Report() learn.Report {
 		!slices.ContainsFunc(peers, func(p peer) bool { return p.finding == sameModel || p.finding == closeModel })
 
 	rows, labels := l.own.lasting, l.own.lasting.Count()
-	if l.teamed && x.lasting.labels() > labels {
+	if l.networked && x.lasting.labels() > labels {
 		rows, labels = x.lasting.Moments, x.lasting.labels()
-	}
-	if labels > 0 {
-		for i := range l.width - 1 {
-			r.Typical = append(r.Typical, rows.Mean(i))
-		}
 	}
 	r.Redundant = l.redundant(rows, labels)
 	return r

@@ -25,8 +25,8 @@ func (x *exchange) review() {
 	o := x.own
 	x.follow()
 	x.behind = x.following()
-	if x.leaning = !o.has(youngFreedom) || x.behind; x.leaning {
-		x.chooseKin()
+	if x.dependent = !o.has(youngFreedom) || x.behind; x.dependent {
+		x.chooseTrusted()
 	} else {
 		x.borrowing = false
 		x.setStandard()
@@ -40,7 +40,7 @@ func (x *exchange) review() {
 	x.wild = 2 * x.Outlier * max(noise, o.noise, x.peerNoise)
 	// A mean of pools that each met the standard should not fail it.
 	const leniency = 1.25
-	if !x.leaning && !x.standard.admits(x.trial, leniency) {
+	if !x.dependent && !x.standard.admits(x.trial, leniency) {
 		x.restart()
 	}
 }
@@ -50,12 +50,12 @@ func (x *exchange) survey() {
 	var gap average
 	var squares, freedom float64
 	for i := range x.peers.Peers {
-		if p := &x.peers.Peers[i]; p.heeded() {
-			if p.said.head[atGap] > 0 {
-				gap.add(math.Log(max(p.said.head[atGap], minGap)), math.Inf(1))
+		if p := &x.peers.Peers[i]; p.used() {
+			if p.message.head[atGap] > 0 {
+				gap.add(math.Log(max(p.message.head[atGap], minGap)), math.Inf(1))
 			}
-			f := min(max(p.said.head[atFreedom], 0), settledFreedom)
-			squares, freedom = squares+f*p.said.head[atNoise], freedom+f
+			f := min(max(p.message.head[atFreedom], 0), settledFreedom)
+			squares, freedom = squares+f*p.message.head[atNoise], freedom+f
 		}
 	}
 	if own := x.own.logGap; gap.count > 0 {
@@ -73,15 +73,15 @@ func (x *exchange) survey() {
 func (x *exchange) follow() {
 	o, peers := x.own, x.peers.Peers
 	for i := range peers {
-		if p := &peers[i]; p.heeded() && x.gap > 0 {
-			x.through = max(x.through, min(p.said.head[atThrough], x.now)-x.Lag*x.gap)
+		if p := &peers[i]; p.used() && x.gap > 0 {
+			x.through = max(x.through, min(p.message.head[atThrough], x.now)-x.Lag*x.gap)
 		}
 	}
 	following := x.following() && o.has(settledFreedom) && x.Without != Ageing
 	for i := range peers {
 		p := &peers[i]
-		if p.chosen = following && p.related() && p.said.head[atThrough] > x.through; p.chosen {
-			floats.SubTo(p.vote, p.said.phi, p.then)
+		if p.chosen = following && p.related() && p.message.head[atThrough] > x.through; p.chosen {
+			floats.SubTo(p.vote, p.message.phi, p.then)
 			if p.finding != sameModel && x.intercept {
 				p.vote[x.width-1] -= floats.Dot(p.vote[:x.width-1], p.shift[:x.width-1])
 			}
@@ -110,10 +110,10 @@ func (x *exchange) follow() {
 	}
 }
 
-// chooseKin is for a node that has too few labels, or too old, to judge pools by. It
+// chooseTrusted is for a node that has too few labels, or too old, to judge pools by. It
 // takes those of the largest set of neighbours that agree. Only nodes that are also
 // young take a young node's pool, so it is no bridge between groups.
-func (x *exchange) chooseKin() {
+func (x *exchange) chooseTrusted() {
 	peers, young := x.peers.Peers, !x.own.has(youngFreedom)
 	// With no neighbour of its own kind, a similar source's pool is better than none: the
 	// node's difference is measured against it.
@@ -123,23 +123,23 @@ func (x *exchange) chooseKin() {
 		borrowed := x.borrowing && p.source && p.finding <= closeModel
 		p.chosen = p.open() && (p.linked() || borrowed || young && p.finding <= sameModel) && x.fitPool(p)
 		if p.chosen && young && x.refutes(p) {
-			if p.chosen = false; p.kin {
+			if p.chosen = false; p.trusted {
 				x.restart()
 				x.fast.Reset()
 			}
 		}
 	}
 	near := func(p, q *peer) bool {
-		m := p.said.lasting
+		m := p.message.lasting
 		return x.freedom(m.Count()) < youngFreedom || m.MeanSquare(q.vote) <= (1+x.CloseGap)*m.MeanSquare(p.vote)+x.rounding(m)
 	}
 	leader := majority(peers, func(p, q *peer) bool { return near(p, q) && near(q, p) })
 	for i := range peers {
-		peers[i].kin = peers[i].chosen
+		peers[i].trusted = peers[i].chosen
 	}
 	s := &x.standard
-	if s.labels.Reset(); leader != nil && x.freedom(leader.said.lasting.Count()) >= youngFreedom {
-		s.labels.Set(leader.said.lasting)
+	if s.labels.Reset(); leader != nil && x.freedom(leader.message.lasting.Count()) >= youngFreedom {
+		s.labels.Set(leader.message.lasting)
 		s.least = s.labels.MeanSquare(leader.vote)
 		s.slack = x.CloseGap*s.least + x.rounding(s.labels)
 	}
@@ -149,13 +149,13 @@ func (x *exchange) chooseKin() {
 // do one in another unit. Labels of zero say nothing of a unit.
 func (x *exchange) refutes(p *peer) bool {
 	size := func(m moments.Moments) float64 { return m.Product(x.width-1, x.width-1) }
-	mine, theirs, pool := size(x.own.lasting), size(p.said.shared), p.said.lasting
+	mine, theirs, pool := size(x.own.lasting), size(p.message.shared), p.message.lasting
 	switch {
 	case mine == 0:
 		return false
-	case theirs > 0 && p.said.head[atFreedom] < youngFreedom:
+	case theirs > 0 && p.message.head[atFreedom] < youngFreedom:
 		// The pool of two young nodes can fit both in any units.
-		few := min(x.own.lasting.Count(), p.said.shared.Count())
+		few := min(x.own.lasting.Count(), p.message.shared.Count())
 		return max(mine, theirs) > x.NoiseRatio*(1+settledFreedom/(few*few*few))*min(mine, theirs)
 	case x.freedom(pool.Count()) < youngFreedom:
 		return false
@@ -172,8 +172,8 @@ func (x *exchange) setStandard() {
 	s.labels.Set(o.lasting)
 	for i := range x.peers.Peers {
 		p := &x.peers.Peers[i]
-		if p.kin = false; p.open() && p.linked() && p.finding == sameModel && p.asked.to >= o.last-x.Lag*x.gap {
-			s.labels.Merge(p.said.shared, min(p.said.shared.Count(), o.lasting.Count()))
+		if p.trusted = false; p.open() && p.linked() && p.finding == sameModel && p.asked.to >= o.last-x.Lag*x.gap {
+			s.labels.Merge(p.message.shared, min(p.message.shared.Count(), o.lasting.Count()))
 		}
 	}
 	x.Fit(x.trial, s.labels, 0)
@@ -185,7 +185,7 @@ func (x *exchange) setStandard() {
 // fitPool sets a peer's vote to the fit to its lasting pool, and reports whether real
 // rows could have given that.
 func (x *exchange) fitPool(p *peer) bool {
-	m := p.said.lasting
+	m := p.message.lasting
 	squared := m.Count() * m.Count()
 	return bounded(m) && x.Fit(p.vote, m, 0.1/(1+squared*squared)) // a ridge for the first few labels only
 }

@@ -122,8 +122,9 @@ func TestARunOfWildLabelsLeavesTheCalibration(t *testing.T) {
 				if i == 300+length-1 && name != "one mistake" {
 					// Had the labels stopped here, the node would have gone back to what it knew.
 					l := f.Learner(0)
-					if miss := predictAt(l, year2024, 0, 0).Value - w.model[2]; !(math.Abs(miss) < w.noise) || l.Report().ChangeSize != 0 {
-						t.Errorf("%d labels of %s: off by %g for good, after a change of %g", length, name, miss, l.Report().ChangeSize)
+					_, change := l.(learn.ChangeDetector).LastChange()
+					if miss := predictAt(l, year2024, 0, 0).Value - w.model[2]; !(math.Abs(miss) < w.noise) || change != 0 {
+						t.Errorf("%d labels of %s: off by %g for good, after a change of %g", length, name, miss, change)
 					}
 				}
 			}

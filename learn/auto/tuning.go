@@ -4,7 +4,7 @@ package auto
 // cited by number. Users never set them: they are here for tests and benchmarks to
 // vary. Times are in gaps, the usual time between a node's labels.
 type Tuning struct {
-	Trends [trends]Trend // by [GroupSlow] and its kin
+	Trends [trends]Trend // indexed by [GroupSlow] and the rest
 
 	// GainPrior is the inverse variance of a gain before any evidence (6).
 	GainPrior float64

@@ -48,14 +48,14 @@ func Released(c learn.Config, s *learn.State) learn.Learner {
 	alone, together = r.reflex(alone), r.reflex(together)
 	batch := l.newMoments()
 	batch.Persist(s)
-	s.Bool(&l.teamed)
+	s.Bool(&l.networked)
 
 	o.lasting.Merge(batch, batch.Count())
 	if o.lasting.Count() > 0 {
 		o.record.add(block{labels: o.lasting}, false)
 	}
 	o.solve()
-	if l.carried = alone; l.teamed {
+	if l.carried = alone; l.networked {
 		g.lasting.Merge(batch, batch.Count())
 		l.carried, g.lasting.size, g.age = together, float64(neighbours+1), memories/l.Leak
 		l.exchange.wake()

@@ -71,9 +71,11 @@ func (w *Watch) Changed(weights, gain, noise float64) bool {
 	if !w.testable(weights) || !proven(weights, float64(w.run)*gain/max(noise, w.noise), w.inflation) {
 		return false
 	}
-	w.run, w.cusum = 0, 0
+	w.end()
 	return true
 }
+
+func (w *Watch) end() { w.run, w.cusum = 0, 0 }
 
 func (w *Watch) testable(weights float64) bool { return float64(w.run) >= max(weights+2, minRun) }
 

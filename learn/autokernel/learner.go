@@ -276,7 +276,6 @@ func (l *learner) LastChange() (at learn.Time, size float64) {
 func (l *learner) Report() learn.Report {
 	r := l.line.Report()
 	r.Centres = len(l.own.fit.terms)
-	r.Changed, r.ChangeSize = l.LastChange()
 	if l.share.favoursCurve() {
 		r.Redundant = l.own.fit.unused()
 	}

@@ -199,12 +199,13 @@ func TestAChangeOfShapeIsReportedWithItsTime(t *testing.T) {
 	twisted := func(x []float64) float64 { return wave(x) + x[0]*x[1] } // no line sees the difference
 	for i := range 900 {
 		l.SetTime(learn.Time(i) * learn.Time(time.Hour))
-		if f.teach(l, 1, []law{wave, twisted}[i/600]); i == 599 && l.Report().ChangeSize != 0 {
-			t.Errorf("a change of %g before there was one", l.Report().ChangeSize)
+		f.teach(l, 1, []law{wave, twisted}[i/600])
+		if _, size := l.LastChange(); i == 599 && size != 0 {
+			t.Errorf("a change of %g before there was one", size)
 		}
 	}
-	if r := l.Report(); r.ChangeSize == 0 || math.Abs(r.Changed.Sub(0).Hours()-600) > 10 {
-		t.Errorf("a change of %g in hour %g", r.ChangeSize, r.Changed.Sub(0).Hours())
+	if at, size := l.LastChange(); size == 0 || math.Abs(at.Sub(0).Hours()-600) > 10 {
+		t.Errorf("a change of %g in hour %g", size, at.Sub(0).Hours())
 	}
 	if got := l.Predict([]float64{0.8, 0.8}).Value; math.Abs(got-twisted([]float64{0.8, 0.8})) > deviation {
 		t.Errorf("it predicts %g", got)
@@ -353,7 +354,7 @@ func TestStepsLearnTheSameAsAdapt(t *testing.T) {
 	}
 	for stepped.Step() {
 	}
-	if !slices.Equal(learn.Save(whole), learn.Save(stepped)) || interrupted == 0 || stepped.Report().ChangeSize == 0 {
+	if _, change := stepped.LastChange(); !slices.Equal(learn.Save(whole), learn.Save(stepped)) || interrupted == 0 || change == 0 {
 		t.Errorf("after %d refits were interrupted: %+v, and by Adapt %+v", interrupted, stepped.Report(), whole.Report())
 	}
 }

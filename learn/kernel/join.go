@@ -13,14 +13,14 @@ import (
 // linked neighbour that is far ahead answers with its centres in Phi and their
 // entries in Psi, in every round until the asking stops.
 const (
-	// youth is the experience up to which a node asks.
-	youth = 100
-	// lead is how many times a joining node's experience, plus youth, is far
+	// joinExperience is the experience up to which a node asks.
+	joinExperience = 100
+	// lead is how many times a joining node's experience, plus joinExperience, is far
 	// ahead. Nodes that start together never copy each other.
 	lead = 4
-	// vetting is how many of a joining node's samples the link test sees before
+	// minTested is how many of a joining node's samples the link test sees before
 	// it is offered a dictionary that might be of another kind.
-	vetting = 10
+	minTested = 10
 	// maxOffer is the most numbers in an offer: 128 KiB, or the default budget
 	// at the most features. A larger dictionary is not handed over.
 	maxOffer = 16384
@@ -31,8 +31,8 @@ const (
 // offers reports whether p is to get this node's dictionary.
 func (l *learner) offers(p *peer) bool {
 	d := l.model
-	vetted := l.test == nil || p.experience == 0 || p.score.count >= vetting || p.experience >= youth/2
-	return p.asks && p.linked && vetted && l.experience >= lead*p.experience+youth &&
+	tested := l.test == nil || p.experience == 0 || p.score.count >= minTested || p.experience >= joinExperience/2
+	return p.asks && p.linked && tested && l.experience >= lead*p.experience+joinExperience &&
 		len(d.entries)*(d.features+entryWidth) <= maxOffer
 }
 
@@ -59,7 +59,7 @@ func (d *dictionary) checkOffer(m *learn.Message) error {
 
 // join takes the first dictionary on offer that fits.
 func (l *learner) join(in []*learn.Message) {
-	l.joining = l.joining && l.experience < youth
+	l.joining = l.joining && l.experience < joinExperience
 	d := l.model
 	for i, m := range in {
 		if !l.joining || !l.peers.Peers[i].trusted || len(m.Phi) == 0 || len(m.Phi) > d.capacity*d.features {
@@ -69,7 +69,7 @@ func (l *learner) join(in []*learn.Message) {
 		for e := range slices.Chunk(m.Psi, entryWidth) {
 			d.entries = append(d.entries, entry{alpha: e[0], significance: e[1], uses: max(0, min(e[2], maxUses))})
 		}
-		l.joining, l.experience = false, l.experience+youth
+		l.joining, l.experience = false, l.experience+joinExperience
 	}
 }
 

@@ -43,11 +43,11 @@ type learner struct {
 	spikes     uint64
 	unshared   uint64
 
-	batch  []float64 // this round's own samples, for the neighbours
-	shared bool      // batch has been sent, and is to be emptied
-	plea   [1]float64
+	batch   []float64 // this round's own samples, for the neighbours
+	shared  bool      // batch has been sent, and is to be emptied
+	request [1]float64
 
-	wave   [][]float64 // scratch
+	rows   [][]float64 // scratch
 	mean   []float64   // scratch
 	inside []float64   // scratch
 }
@@ -138,7 +138,7 @@ func (l *learner) Share(out []learn.Message) {
 		return
 	}
 	l.startBatch()
-	l.shared, l.plea[0] = true, l.experience
+	l.shared, l.request[0] = true, l.experience
 	for i := range out {
 		m, p := &out[i], &l.peers.Peers[i]
 		m.Samples = l.batch
@@ -146,7 +146,7 @@ func (l *learner) Share(out []learn.Message) {
 			m.Verdict = learn.Same
 		}
 		if l.joining {
-			m.Stats = l.plea[:]
+			m.Stats = l.request[:]
 		}
 		if l.offers(p) {
 			m.Phi, m.Psi = l.model.offer()
@@ -222,7 +222,7 @@ func (l *learner) Persist(s *learn.State) {
 	s.Float(&l.experience)
 	s.Uint(&l.spikes)
 	s.Uint(&l.unshared)
-	l.joining = l.joining && l.experience < youth
+	l.joining = l.joining && l.experience < joinExperience
 
 	test := l.test
 	if test == nil {

@@ -41,7 +41,7 @@ func (l *learner) ownStep() float64 {
 func (l *learner) learnRound(in []*learn.Message) (err error) {
 	width := l.model.features + 1
 	for at := 0; ; at += width {
-		l.wave = l.wave[:0]
+		l.rows = l.rows[:0]
 		more := false
 		for i, m := range in {
 			if !l.peers.Peers[i].trusted || at >= len(m.Samples) {
@@ -49,22 +49,22 @@ func (l *learner) learnRound(in []*learn.Message) (err error) {
 			}
 			more = true
 			if row := m.Samples[at : at+width]; usable(split(row)) {
-				l.wave = append(l.wave, row)
+				l.rows = append(l.rows, row)
 			}
 		}
-		if len(l.wave) > 0 && len(l.model.staged) == 0 {
+		if len(l.rows) > 0 && len(l.model.staged) == 0 {
 			l.experience++
 		}
-		err = cmp.Or(l.learnWave(l.wave), err)
+		err = cmp.Or(l.learnRows(l.rows), err)
 		if !more {
 			return err
 		}
 	}
 }
 
-// learnWave learns the held sample, if any, and one row from each of some
+// learnRows learns the held sample, if any, and one row from each of some
 // neighbours.
-func (l *learner) learnWave(rows [][]float64) (err error) {
+func (l *learner) learnRows(rows [][]float64) (err error) {
 	d := l.model
 	switch l.rule {
 	case sound:

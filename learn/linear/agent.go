@@ -115,7 +115,7 @@ func (a *agent[P]) mean(own []float64, ownWeight float64, theirs func(i int) []f
 	}
 	for i := range a.Peers {
 		if weight := a.Peers[i].weight; weight > 0 {
-			nudge(w, theirs(i), weight)
+			addScaled(w, theirs(i), weight)
 			total += weight
 		}
 	}

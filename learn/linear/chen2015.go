@@ -49,14 +49,14 @@ func (c *chen2015) Adapt(x []float64, y float64) error {
 	}
 	estimate, power := dotAndPower(c.w, x)
 	e := y - estimate
-	nudge(c.ahead, x, c.mu*e/(math.Abs(e)*math.Sqrt(power)+c.xi)) // q = ue/(‖ue‖ + ξ)
+	addScaled(c.ahead, x, c.mu*e/(math.Abs(e)*math.Sqrt(power)+c.xi)) // q = ue/(‖ue‖ + ξ)
 	return nil
 }
 
 func (c *chen2015) Combine(in []*learn.Message) error {
 	c.hear(in)
 	copy(c.guess, c.psi)
-	nudge(c.guess, c.ahead, 1)
+	addScaled(c.guess, c.ahead, 1)
 	c.mixByDistance(in, norm2(c.ahead), func(i int) float64 { return distance2(c.guess, in[i].Psi) })
 	return nil
 }

@@ -202,7 +202,7 @@ func (d *diffuser[P]) borrow(samples []float64, share float64) {
 		x, y := samples[:d.width-1], samples[d.width-1]
 		estimate, power := dotAndPower(d.w, x)
 		if gain := mu * (y - estimate); mu*power <= stableGain && gain*gain*power <= reach {
-			nudge(d.w, x, gain)
+			addScaled(d.w, x, gain)
 		}
 	}
 }

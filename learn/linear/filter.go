@@ -22,9 +22,9 @@ const (
 	// error may be. A stable filter's rare overshoot stays under it, and an
 	// error that doubles passes it in three samples.
 	runaway = 4
-	// outlandish is how many times larger than this node's data can explain a
+	// maxRatio is how many times larger than this node's data can explain a
 	// neighbour's estimate may be. It leaves room for fleets in mixed units.
-	outlandish = 100
+	maxRatio = 100
 	// peakDecay lets a spike fade from the scale in some thousands of samples.
 	peakDecay = 0.999
 	// ceiling bounds every square, so that products of a few stay finite.
@@ -53,7 +53,7 @@ func (f *filter) step(v, x []float64, y, share float64) error {
 	if unstable || !(e*e+y*y+power <= ceiling) {
 		return f.restart(power)
 	}
-	nudge(v, x, mu*e)
+	addScaled(v, x, mu*e)
 	return nil
 }
 
@@ -81,7 +81,7 @@ func (f *filter) reach() float64 {
 	if f.peakTarget == 0 || f.peakPower == 0 {
 		return ceiling
 	}
-	return min(outlandish*outlandish*f.peakTarget/f.peakPower, ceiling)
+	return min(maxRatio*maxRatio*f.peakTarget/f.peakPower, ceiling)
 }
 
 func (f *filter) persist(s *learn.State) { s.Size(&f.peakTarget, &f.peakPower) }

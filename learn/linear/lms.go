@@ -1,6 +1,10 @@
 package linear
 
-import "kindred/learn"
+import (
+	"slices"
+
+	"kindred/learn"
+)
 
 // LMS is the least-mean-squares filter with no cooperation, equation (5).
 var LMS = learn.Algorithm{
@@ -40,11 +44,7 @@ func (l *lms) Linked(int) bool                { return false }
 func (l *lms) Weights() []float64             { return l.w }
 
 func (l *lms) Report() learn.Report {
-	reasons := make([]string, l.neighbours)
-	for i := range reasons {
-		reasons[i] = "lms never cooperates"
-	}
-	return learn.Report{Reasons: reasons}
+	return learn.Report{Reasons: slices.Repeat([]string{"lms never cooperates"}, l.neighbours)}
 }
 
 func (l *lms) Persist(s *learn.State) {

@@ -28,8 +28,8 @@ func dotAndPower(v, x []float64) (sum, power float64) {
 	return sum, power
 }
 
-// nudge adds gain·u to v.
-func nudge(v, x []float64, gain float64) {
+// addScaled adds gain·u to v.
+func addScaled(v, x []float64, gain float64) {
 	if len(v) > len(x) {
 		v[len(x)] += gain
 	}
