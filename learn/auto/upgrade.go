@@ -37,7 +37,7 @@ func Released(c learn.Config, s *learn.State) learn.Learner {
 	s.Number(&w.last, &w.lagged.value)
 	alone := r.blend(3)
 
-	g.lasting.Moments.Persist(s)
+	g.lasting.Persist(s)
 	r.Skip(3*set + moments.Len(7))
 	var neighbours int
 	s.Int(&neighbours, maxPoolSize)

@@ -195,9 +195,16 @@ func (l *learner) Predict(x []float64) learn.Prediction {
 }
 
 func (l *learner) Adapt(x []float64, y float64) error {
-	for l.Queue(x, y); l.Step(); {
-	}
+	l.Queue(x, y)
+	l.finish()
 	return nil
+}
+
+// finish takes every step that is left.
+func (l *learner) finish() {
+	for more := true; more; {
+		more = l.Step()
+	}
 }
 
 func (l *learner) Queue(x []float64, y float64) {

@@ -352,8 +352,7 @@ func TestStepsLearnTheSameAsAdapt(t *testing.T) {
 			interrupted++
 		}
 	}
-	for stepped.Step() {
-	}
+	stepped.finish()
 	if _, change := stepped.LastChange(); !slices.Equal(learn.Save(whole), learn.Save(stepped)) || interrupted == 0 || change == 0 {
 		t.Errorf("after %d refits were interrupted: %+v, and by Adapt %+v", interrupted, stepped.Report(), whole.Report())
 	}
@@ -415,8 +414,8 @@ func BenchmarkNode(b *testing.B) {
 		_ = l.Combine(in) // they are sound
 	})
 	measure("refit", func() {
-		for l.own.fit.due = 0; l.Step(); {
-		}
+		l.own.fit.due = 0
+		l.finish()
 	})
 	measure("sample", func() { f.teach(l, 1, rough) })
 }

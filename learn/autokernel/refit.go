@@ -57,8 +57,8 @@ func beginRefit(f *fit, w *window) (r *refit) {
 			targets: make([]float64, maxRows), roots: make([]float64, maxRows),
 		}
 	}
-	r.fit.set(f)
-	r.search.reserve(len(f.frames))
+	r.set(f)
+	r.reserve(len(f.frames))
 	r.window, r.factors = w, zeros(r.factors, countFactors(len(f.frames)))
 	r.factors[0] = 1
 	return r
