@@ -43,7 +43,7 @@ func timeFill(ctx context.Context, l *lab) error {
 
 // timeFillGrowth times netctl fill as its input grows, and when its clocks differ.
 func timeFillGrowth(ctx context.Context, l *lab) error {
-	const nodes, steps = 40, 700 // a month of hours
+	const nodes, steps = 40, 500 // three weeks of hours
 	cases := []struct {
 		name         string
 		nodes, steps int
