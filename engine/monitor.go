@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"kindred/discovery/overlay"
@@ -34,7 +33,6 @@ type watch struct {
 	// frozen is a copy of the model's learner, which is renewed at thaw.
 	frozen learn.Learner
 	thaw   learn.Time
-	out    []monitor.Message
 	damage error // of the saved state
 }
 
@@ -217,18 +215,14 @@ func (w *watch) setMembers(fleet *overlay.Fleet) {
 	w.channel.planner.Invite(w.Missed())
 }
 
-func (w *watch) setNeighbours(names []string) {
-	w.SetNeighbours(names)
-	w.out = slices.Grow(w.out[:0], len(names))[:len(names)]
-}
+func (w *watch) setNeighbours(names []string) { w.SetNeighbours(names) }
 
 func (w *watch) share() {}
 
 func (w *watch) news() uint64 { return w.Changes() }
 
 func (w *watch) write(i int, part *Part) {
-	part.Monitor = &w.out[i]
-	w.Share(i, part.Monitor)
+	part.Monitor = w.Share(i)
 }
 
 func (w *watch) receive(i int, part *Part, _ int) error {
@@ -246,11 +240,11 @@ func (w *watch) lend(i int, part *Part) { w.Receive(i, part.Monitor) }
 
 func (w *watch) combine() {
 	planner := w.channel.planner
-	for i := range w.out {
+	for i := range planner.Neighbours() {
 		w.SetTrial(i, planner.Trial(i))
 	}
 	w.Combine()
-	for i := range w.out {
+	for i := range planner.Neighbours() {
 		planner.Rank(i, w.Worth(i))
 	}
 }

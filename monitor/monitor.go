@@ -90,7 +90,7 @@ func (m *Monitor) Tick(now learn.Time) {
 
 // Combine ends a round, and with it every step that is complete.
 func (m *Monitor) Combine() {
-	m.elapsed += m.config.Interval
+	m.elapsed, m.shared = m.elapsed+m.config.Interval, m.shared[:0]
 	m.agreeOnStep()
 	if m.reread(); !m.started {
 		return

@@ -22,7 +22,8 @@ type neighbourhood struct {
 	seats, peers []*peer
 	spare        []series // the memory of peers that have gone, for the next to come
 	members      []string
-	speaking     []*peer // the dead boards for which this node speaks
+	speaking     []*peer    // the dead boards for which this node speaks
+	shared       []*Message // the different ones of this round
 }
 
 // A peer is another node that monitors the column. The exported fields are saved.
@@ -118,21 +119,38 @@ func (m *Monitor) Missed() (names []string) {
 	return names
 }
 
-// Share sets this round's message for neighbour i. Its slices are never changed.
-func (m *Monitor) Share(i int, out *Message) {
+// Share returns this round's message for neighbour i. Others may get the same one, so
+// it must not be changed.
+func (m *Monitor) Share(i int) *Message {
 	p := m.seats[i]
-	*out = *m.own.changes(p.sent)
-	p.sent = out.Revision
-	out.Clock, out.Interval, out.Step, out.Spacing, out.Through = m.now, m.config.Interval, m.step, m.spacer.spacing, m.pace.through
-	if out.Wanted = p.wanted || p.companion; p.resend {
-		out.Resend, out.Have, p.resend = true, p.have, false
+	var since, have uint64
+	if m.own.reaches(p.sent) {
+		since = p.sent
 	}
-	if len(out.Values) > 0 && m.config.Interval > 0 {
+	wanted, resend := p.wanted || p.companion, p.resend
+	if resend {
+		have, p.resend = p.have, false
+	}
+	at := slices.IndexFunc(m.shared, func(out *Message) bool {
+		return out.Since == since && out.Wanted == wanted && out.Resend == resend && out.Have == have
+	})
+	if at < 0 {
+		at, m.shared = len(m.shared), append(m.shared, m.complete(&Message{Since: since, Wanted: wanted, Resend: resend, Have: have}))
+	}
+	p.sent = m.shared[at].Revision
+	return m.shared[at]
+}
+
+// complete adds to a message what does not depend on its receiver.
+func (m *Monitor) complete(out *Message) *Message {
+	out.Clock, out.Interval, out.Step, out.Spacing, out.Through = m.now, m.config.Interval, m.step, m.spacer.spacing, m.pace.through
+	if m.own.write(out); len(out.Values) > 0 && m.config.Interval > 0 {
 		out.Speakers = m.speakers()
 	}
 	for _, board := range m.speaking[:min(len(m.speaking), maxNames)] {
 		out.Speaking = append(out.Speaking, board.Name)
 	}
+	return out
 }
 
 // Receive takes in a message from neighbour i, which must pass [Message.Check].

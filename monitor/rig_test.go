@@ -118,18 +118,17 @@ func (r *rig) round() {
 	for _, s := range r.nodes {
 		s.Tick(r.now.Add(s.ahead))
 	}
-	var message Message
 	for from, s := range r.nodes {
 		for to, other := range r.nodes {
 			if from == to || s.dead {
 				continue
 			}
-			s.Share(seat(to, from), &message)
+			message := s.Share(seat(to, from))
 			if err := message.Check(); err != nil {
 				r.t.Fatalf("%s sent a bad message: %v", name(from), err)
 			}
 			if r.sent += len(message.Values); !other.dead && r.rng.Float64() >= r.loss {
-				other.Receive(seat(from, to), &message)
+				other.Receive(seat(from, to), message)
 			}
 		}
 	}

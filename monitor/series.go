@@ -105,9 +105,6 @@ type journal struct {
 	revision uint64
 	base     uint64           // the revision at which the log begins
 	log      [logLength]int64 // the step of each recent change
-	// whole and recent are the last messages with all values and with only some. Most
-	// neighbours get the same.
-	whole, recent Message
 }
 
 func (j *journal) set(step int64, v float64, m mark) {
@@ -137,33 +134,27 @@ func (j *journal) replace(s series) {
 	j.base = j.revision
 }
 
-// changes returns a message with the changes after a revision. Its slices are never changed.
-func (j *journal) changes(since uint64) *Message {
-	m := &j.recent
-	if since == 0 || since < j.base || since > j.revision || j.revision-since > logLength {
-		m, since = &j.whole, 0
-	}
-	if m.Since == since && m.Revision == j.revision {
-		return m
-	}
+// reaches reports whether the log has all the changes after a revision.
+func (j *journal) reaches(since uint64) bool {
+	return j.base <= since && since <= j.revision && j.revision-since <= logLength
+}
+
+// write puts into a message the changes after its revision Since, or all values if that is 0.
+func (j *journal) write(m *Message) {
 	from := j.First
-	if since > 0 {
+	if m.Revision = j.revision; m.Since > 0 {
 		from = j.end()
-		for r := since + 1; r <= j.revision; r++ {
+		for r := m.Since + 1; r <= j.revision; r++ {
 			from = min(from, j.log[r%logLength])
 		}
 	}
-	*m = Message{Since: since, Revision: j.revision}
-	if from = max(from, j.First, j.end()-Window); from < j.end() {
-		m.First, m.Values = from, slices.Clone(j.Values[from-j.First:])
+	if from = max(from, j.First, j.end()-Window); from >= j.end() {
+		return
 	}
-	for i, mark := range j.Marks[from-j.First:] {
-		if mark != 0 {
-			if m.Doubted == nil {
-				m.Doubted = make([]bool, len(m.Values))
-			}
-			m.Doubted[i] = true
+	m.First, m.Values = from, slices.Clone(j.Values[from-j.First:])
+	if marks := j.Marks[from-j.First:]; slices.Max(marks) != 0 {
+		for _, mark := range marks {
+			m.Doubted = append(m.Doubted, mark != 0)
 		}
 	}
-	return m
 }

@@ -225,7 +225,7 @@ func TestADoubtfulFeatureGivesAFlaggedEstimate(t *testing.T) {
 				t.Errorf("causal %v: in the smoke, got %v", c.Causal, f[1+h])
 			}
 		}
-		if row := f[1+impossible]; strings.Join(row[4:], "") != "" || f.cell(smoke+2, "n0", "y.flag") != "" {
+		if row := f[1+impossible]; strings.Join(row[4:], "") != "estimate" || f.cell(smoke+2, "n0", "y.flag") != "" {
 			t.Errorf("causal %v: got %v for a feature out of range, and %v after the smoke", c.Causal, row, f[smoke+3])
 		}
 	}

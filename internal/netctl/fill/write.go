@@ -55,9 +55,6 @@ func (f *Fleet) writeTable(ctx context.Context, out *table.Writer) error {
 			}
 			for _, cells := range n.Cells {
 				c := cells[step-n.first]
-				if math.IsNaN(c.Value) {
-					c.Source = ""
-				}
 				out.Number(c.Value, c.Low, c.High)
 				out.Text(string(c.Source), string(c.Flag))
 			}
