@@ -24,7 +24,8 @@ func TestIntegrationNoRowIsLostOrDoubledIn200Kills(t *testing.T) {
 	const kills, rowsPerFile = 200, 5000
 	n := newNetwork(t)
 	victim := n.start("victim", noRounds, "--data-dir="+t.TempDir(), "--checkpoint-interval=10ms")
-	twin := n.start("twin", noRounds)
+	const room = "--history-size=256MiB" // a quick machine gets through more files than the default in memory holds
+	twin := n.start("twin", noRounds, room)
 	random := rand.New(rand.NewPCG(1, 2))
 
 	var confirmed uint64
@@ -66,7 +67,7 @@ func TestIntegrationNoRowIsLostOrDoubledIn200Kills(t *testing.T) {
 	// The paced rows have the times of their arrival, so the weights are compared with
 	// those of a node that gets the same times.
 	var kept, sent []float64
-	unharmed := n.start("unharmed", noRounds)
+	unharmed := n.start("unharmed", noRounds, room)
 	for _, rows := range victim.history() {
 		kept = append(kept, rows.GetValues()...)
 		_, err := unharmed.control.Inject(t.Context(), &controlv1.InjectRequest{Rows: rows, History: true})

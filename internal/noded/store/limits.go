@@ -60,12 +60,10 @@ func newColumnLimit(needed []string) columnLimit {
 // whether there were none. The result is valid until the next call.
 func (c *columnLimit) admit(r intake.Reading) (_ intake.Reading, whole bool) {
 	if !sameNames(r.Columns, c.given) {
-		c.given, c.kept = r.Columns, r.Columns
-		if slices.ContainsFunc(r.Columns, c.refuses) {
-			c.kept = slices.DeleteFunc(slices.Clone(r.Columns), c.refuses)
-		}
+		c.kept = slices.DeleteFunc(slices.Clone(r.Columns), c.refuses)
 	}
-	if len(c.kept) == len(r.Columns) {
+	if c.given = r.Columns; len(c.kept) == len(r.Columns) {
+		r.Columns = c.kept // the same slice for batch after batch, which is quick to compare
 		return r, true
 	}
 	c.values = c.values[:0]
