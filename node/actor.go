@@ -21,7 +21,7 @@ type actor struct {
 	engine *engine.Engine
 	store  *store.Store
 
-	keeper     keeper
+	saves      saves
 	relearning relearning
 	workload   workload
 	arrivals   arrivals
@@ -39,7 +39,7 @@ type actor struct {
 
 func (n *Node) run() {
 	n.startRounds()
-	syncs, saves := time.Tick(store.SyncInterval), time.Tick(n.config.CheckpointInterval)
+	syncs, checkpoints := time.Tick(store.SyncInterval), time.Tick(n.config.CheckpointInterval)
 	rowDue := time.NewTimer(0)
 	always := make(chan struct{})
 	close(always)
@@ -75,13 +75,13 @@ func (n *Node) run() {
 			n.workload.check()
 		case <-syncs:
 			n.sync()
-		case <-saves:
+		case <-checkpoints:
 			n.saveUnlessSaving()
 		case <-n.stop:
 			return
 		}
 		n.drain()
-		n.keep()
+		n.endStep()
 		n.feed.notify()
 		n.noteSettled()
 		if deadline, ok := n.engine.Deadline(); ok {

@@ -82,7 +82,7 @@ func (n *Node) Unlearn(ctx context.Context, request *controlv1.UnlearnRequest) (
 			n.engine.Unlearn(span)
 		}
 		response.Readings, response.Unlearned = n.store.Readings().Count(span.Since, span.Until+1), n.unlearned()
-		n.keeper.due = true // relearning may take long
+		n.saves.due = true // relearning may take long
 		return nil
 	})
 	if err == nil {

@@ -2,7 +2,7 @@
 // package and some flags.
 //
 // One goroutine, the actor, owns the engine and its history. Readings, queries, neighbours' frames
-// and ticks all reach it through bounded channels, so nothing else needs a lock
+// and ticks all reach it through bounded channels, so the engine needs no lock
 // and a fast sender is slowed, not dropped. A [Node] is the control service: its
 // methods are the same in process as over gRPC, and are safe for concurrent use.
 package node
@@ -116,7 +116,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 		RPCAddr:      n.Addr(),
 		Fingerprints: n.fingerprints,
 		Version:      config.Version,
-		Known:        n.keeper.peers,
+		Known:        n.saves.peers,
 		Choice:       config.Choice,
 		Seeds:        config.Join,
 		MDNS:         config.MDNS,

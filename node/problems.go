@@ -97,8 +97,8 @@ func (n *Node) storeProblems() (p problems) {
 	if kept.Damage != nil {
 		p.add("history-damaged", kept.Damage.Error()+lost, checkStorage+", and `netctl inject` can put lost readings back")
 	}
-	if n.keeper.damage != nil {
-		p.add("state-damaged", n.keeper.damage.Error(), checkStorage)
+	if n.saves.damage != nil {
+		p.add("state-damaged", n.saves.damage.Error(), checkStorage)
 	}
 	if kept.RefusedColumn != "" {
 		p.add("too-many-columns",

@@ -89,7 +89,7 @@ func (n *Node) advance() {
 			}
 		}
 		n.engine.SetMembers(members)
-		n.keeper.notePeers(n.gossip.Known())
+		n.saves.notePeers(n.gossip.Known())
 	}
 	if n.engine.Advance() || n.regroup {
 		neighbours := make(map[string]string)

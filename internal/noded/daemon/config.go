@@ -48,7 +48,7 @@ type Config struct {
 	CheckpointInterval time.Duration `koanf:"checkpoint-interval"`
 	LogLevel           string        `koanf:"log-level"`
 
-	Edges Edges `koanf:",squash"`
+	Sections Sections `koanf:",squash"`
 }
 
 // addFlags declares a flag for each setting. [load] reads their values.
@@ -99,7 +99,7 @@ func (c *Config) parse() (settings.Parsed, error) {
 	if err != nil {
 		return parsed, err
 	}
-	sensors, err := c.Edges.Source.Timing(sensorColumns(parsed))
+	sensors, err := c.Sections.Source.Timing(sensorColumns(parsed))
 	for column, sensor := range sensors {
 		parsed.AddSensor(column, sensor)
 	}

@@ -93,7 +93,7 @@ func newDaemon(path string, flags *pflag.FlagSet, logs io.Writer) (d daemon, err
 	if d.node, err = d.config.node(d.parsed); err != nil {
 		return d, err
 	}
-	if err = d.config.Edges.check(d.node, d.parsed); err != nil {
+	if err = d.config.Sections.check(d.node, d.parsed); err != nil {
 		return d, err
 	}
 	d.log, err = newLogger(logs, d.config.LogLevel)
@@ -126,7 +126,7 @@ func (d daemon) run(ctx context.Context, addresses io.Writer) (err error) {
 
 	d.log.Info("started", zap.String("node", d.node.Name), zap.String("version", d.node.Version),
 		zap.String("data-dir", cmp.Or(d.node.DataDir, noDataDir)), zap.Any("addresses", bound))
-	tasks.Go(func() error { return d.runEdges(ctx, n) })
+	tasks.Go(func() error { return d.runSensors(ctx, n) })
 	tasks.Go(func() error { return json.NewEncoder(addresses).Encode(bound) })
 
 	reportToSystemd(ctx, n)

@@ -18,20 +18,20 @@ import (
 	"kindred/node"
 )
 
-// Edges are the sections of the config file that connect a node to its sensors
+// Sections are those of the config file that connect a node to its sensors
 // and to an MQTT broker.
-type Edges struct {
+type Sections struct {
 	Source  source.Config  `koanf:",squash"`
 	MQTT    broker.Config  `koanf:"mqtt"`
 	Publish publish.Config `koanf:"publish"`
 }
 
 // check says what is wrong with the sections, for a node whose own settings are valid.
-func (e Edges) check(config node.Config, parsed settings.Parsed) error {
-	if config.Lockstep && len(e.Source.Sensors) > 0 {
+func (s Sections) check(config node.Config, parsed settings.Parsed) error {
+	if config.Lockstep && len(s.Source.Sensors) > 0 {
 		return cli.Misuse(errors.New("a node in lockstep takes rows only from its replay: remove sensors, or --lockstep"))
 	}
-	return cli.Misuse(cmp.Or(e.MQTT.Validate(), e.Source.Validate(sensorColumns(parsed), e.MQTT), e.Publish.Validate(subject(config.Name, parsed), e.MQTT)))
+	return cli.Misuse(cmp.Or(s.MQTT.Validate(), s.Source.Validate(sensorColumns(parsed), s.MQTT), s.Publish.Validate(subject(config.Name, parsed), s.MQTT)))
 }
 
 func sensorColumns(parsed settings.Parsed) source.Columns {
@@ -44,19 +44,21 @@ func subject(name string, parsed settings.Parsed) publish.Subject {
 	return publish.Subject{Name: name, Targets: sensorColumns(parsed).Targets, Monitored: parsed.Monitor, Quantities: parsed.Quantities}
 }
 
-// runEdges reads the sensors and publishes the estimates until ctx ends.
-func (d daemon) runEdges(ctx context.Context, n *node.Node) error {
-	edges, name, troubles := d.config.Edges, d.node.Name, trouble.NewRegistry(d.log)
+// runSensors reads the sensors and publishes the estimates until ctx ends.
+func (d daemon) runSensors(ctx context.Context, n *node.Node) error {
+	sections, name, troubles := d.config.Sections, d.node.Name, trouble.NewRegistry(d.log)
 	if err := n.AddProbe(context.WithoutCancel(ctx), troubles.Problems); err != nil {
 		return err
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
-		return source.Run(ctx, edges.Source, source.Env{
+		return source.Run(ctx, sections.Source, source.Env{
 			Node: n, Columns: sensorColumns(d.parsed), Window: d.parsed.Timing.Window, Stdin: os.Stdin, Board: troubles,
-			Broker: edges.MQTT, Identity: edges.Publish.Parent(name), Echo: edges.Publish.Availability(name),
+			Broker: sections.MQTT, Identity: sections.Publish.Parent(name), Echo: sections.Publish.Availability(name),
 		})
 	})
-	tasks.Go(func() error { return publish.Run(ctx, edges.Publish, edges.MQTT, subject(name, d.parsed), n, troubles) })
+	tasks.Go(func() error {
+		return publish.Run(ctx, sections.Publish, sections.MQTT, subject(name, d.parsed), n, troubles)
+	})
 	return tasks.Wait()
 }

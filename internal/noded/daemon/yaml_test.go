@@ -32,9 +32,9 @@ sensors:
 	if err != nil {
 		t.Fatal(err)
 	}
-	second := c.Edges.Source.Sensors[1]
+	second := c.Sections.Source.Sensors[1]
 	if c.Name != "007" || strings.Join(c.Settings.Features, " ") != "1.10 2024-01-01" || c.Settings.Intercept ||
-		c.Edges.MQTT.Password != "1e3" || second.Serial != "b" || second.Baud != 9600 || second.Scale != 0.5 || second.Missing[0] != "-200" {
+		c.Sections.MQTT.Password != "1e3" || second.Serial != "b" || second.Baud != 9600 || second.Scale != 0.5 || second.Missing[0] != "-200" {
 		t.Errorf("got %+v", c)
 	}
 	for _, empty := range []string{"", "# nothing\n", "---\n"} {

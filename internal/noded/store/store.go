@@ -2,7 +2,7 @@
 //
 // Readings lie in blocks in a bbolt database, beside events and the marks that
 // say how far each source has been read. Changes go first to a journal, and from
-// there to the database when the state is saved. No method fails or waits for a
+// there to the database when the state is saved, or sooner if they are many. No method fails or waits for a
 // write: when the disk is full, read-only or damaged, the store goes on in memory,
 // within a limit, and says so in its [Status].
 package store

@@ -20,8 +20,8 @@ const (
 	rejoinPeers = 3
 )
 
-// A keeper is what the actor knows of its saves. The store does the writing.
-type keeper struct {
+// saves is what the actor knows of its saves. The store does the writing.
+type saves struct {
 	peers   []string     // as of the last save
 	due     bool         // a save is wanted before its time
 	saving  *store.Write // the last save
@@ -54,10 +54,10 @@ func (n *Node) resume() error {
 	n.endForgottenEvents()
 	n.models, n.fingerprints = n.engine.Models(), n.engine.Fingerprints()
 	n.latest = make([]item, len(n.models))
-	n.keeper = keeper{peers: state.Peers, damage: state.Damage}
+	n.saves = saves{peers: state.Peers, damage: state.Damage}
 	for _, r := range resumptions {
-		if r.Damaged && n.keeper.damage == nil {
-			n.keeper.damage = fmt.Errorf("the saved model of %s cannot be used: %s", r.Target, r.Reason)
+		if r.Damaged && n.saves.damage == nil {
+			n.saves.damage = fmt.Errorf("the saved model of %s cannot be used: %s", r.Target, r.Reason)
 		}
 		if r.Outcome != engine.Fresh || r.Reason != "" {
 			n.log.Info(describe(r, n.store.Status().Readings))
@@ -66,8 +66,8 @@ func (n *Node) resume() error {
 			n.relearning.reported = time.Now() // so that its end is logged too
 		}
 	}
-	if n.keeper.damage != nil {
-		n.log.Warn("the saved state was damaged", zap.Error(n.keeper.damage))
+	if n.saves.damage != nil {
+		n.log.Warn("the saved state was damaged", zap.Error(n.saves.damage))
 	}
 	return nil
 }
@@ -114,24 +114,24 @@ func (n *Node) save() *store.Write {
 	if n.config.DataDir == "" {
 		return nil
 	}
-	k := &n.keeper
-	k.peers, k.due = n.gossip.Known(), false
-	k.saving = n.store.Save(store.State{Engine: n.engine.State(), Peers: k.peers})
-	return k.saving
+	s := &n.saves
+	s.peers, s.due = n.gossip.Known(), false
+	s.saving = n.store.Save(store.State{Engine: n.engine.State(), Peers: s.peers})
+	return s.saving
 }
 
 // saveUnlessSaving keeps saves from piling up behind a slow card.
 func (n *Node) saveUnlessSaving() {
-	if n.keeper.saving.Done() {
+	if n.saves.saving.Done() {
 		n.save()
 	}
 }
 
-// keep ends a step of the actor. Nothing within a step may begin a write, but for
+// endStep ends a step of the actor. Nothing within a step may begin a write, but for
 // its end: a batch of readings must stay in one piece with its mark.
-func (n *Node) keep() {
+func (n *Node) endStep() {
 	n.store.Append()
-	if n.keeper.due {
+	if n.saves.due {
 		n.saveUnlessSaving()
 	}
 }
@@ -140,13 +140,13 @@ func (n *Node) keep() {
 func (n *Node) sync() {
 	if n.store.Status().Failure != nil {
 		n.saveUnlessSaving()
-	} else if n.keeper.syncing.Done() {
-		n.keeper.syncing = n.store.Sync()
+	} else if n.saves.syncing.Done() {
+		n.saves.syncing = n.store.Sync()
 	}
 }
 
 // notePeers asks for a save if the saved peers no longer lead to the fleet.
-func (k *keeper) notePeers(known []string) {
-	saved := len(lists.Filter(k.peers, func(addr string) bool { return slices.Contains(known, addr) }))
-	k.due = k.due || saved < min(len(known), rejoinPeers)
+func (s *saves) notePeers(known []string) {
+	saved := len(lists.Filter(s.peers, func(addr string) bool { return slices.Contains(known, addr) }))
+	s.due = s.due || saved < min(len(known), rejoinPeers)
 }
