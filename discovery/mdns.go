@@ -21,7 +21,7 @@ const (
 	service = "_kindred._udp"
 	// A node browses the LAN this often while it is alone, and a network as a whole this
 	// often. Every node answers each query, so a fixed rate for each would cost the square.
-	browseAlone, browseJoined = 5 * time.Second, 15 * time.Second
+	browseAlone, browseJoined = 5 * time.Second, 10 * time.Second
 )
 
 // networkTags name the node's keys in public without giving them away.
