@@ -1,9 +1,7 @@
 package discovery
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"net"
 	"net/netip"
 
@@ -68,7 +66,7 @@ func (c Config) check() (s settings, err error) {
 	if c.Name == "" || len(c.Name) > MaxName {
 		return s, learn.BadSetting("name", "a node's name must have 1 to %d bytes, not %d", MaxName, len(c.Name))
 	}
-	if err := checkChoice(c.Choice); err != nil {
+	if err := c.Choice.Check(); err != nil {
 		return s, err
 	}
 	if len(c.Fingerprints) > MaxFingerprints {
@@ -103,20 +101,6 @@ func (c Config) check() (s settings, err error) {
 // badAddress returns an error about a setting, and the form that it should have.
 func badAddress(setting, want string, err error) error {
 	return &learn.SettingError{Setting: setting, Want: want, Err: err}
-}
-
-func checkChoice(c overlay.Choice) error {
-	if len(c.Listed) > overlay.MaxListed {
-		return fmt.Errorf("%d neighbours are listed, and the limit is %d; list fewer, since a link needs only one end to name the other", len(c.Listed), overlay.MaxListed)
-	}
-	sum := c.Radius
-	if c.Position != nil {
-		sum += c.Position.X + c.Position.Y
-	}
-	if math.IsNaN(sum) || math.IsInf(sum, 0) || c.Radius < 0 || c.Nearest < 0 {
-		return errors.New("a position must be finite, and a radius or a count of neighbours finite and not negative")
-	}
-	return nil
 }
 
 // parseLocal reads an address of this host. An empty host is the wildcard.

@@ -56,7 +56,7 @@ type Gossip struct {
 	session   *session // nil until there is an address to advertise
 	offline   bool     // no interface has an address
 	view      view
-	book      callBook
+	book      addressBook
 	seeds     []*seed
 	udp       udpHealth
 	foreign   netip.AddrPort  // a node of another network that the last browse found

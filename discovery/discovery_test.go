@@ -98,7 +98,7 @@ func TestMain(m *testing.M) {
 
 func key(b byte) []byte { return bytes.Repeat([]byte{b}, 32) }
 
-// crash stops a node without a farewell.
+// crash stops a node without telling the others.
 func crash(g *Gossip) {
 	_ = g.socket.close()
 	g.stop()
@@ -317,8 +317,8 @@ func TestRefusals(t *testing.T) {
 		"stop what is using the port": func(c *Config) { c.Bind = taken },
 		`cannot gossip on "7401"`:     func(c *Config) { c.Bind = "7401" },
 		"1 to 64 bytes":               func(c *Config) { c.Name = strings.Repeat("x", MaxName+1) },
-		"the limit is 32":             func(c *Config) { c.Choice.Listed = make([]string, overlay.MaxListed+1) },
-		"must be finite":              func(c *Config) { c.Choice.Position = &overlay.Position{X: math.NaN()} },
+		"over the limit of 32":        func(c *Config) { c.Choice.Listed = make([]string, overlay.MaxListed+1) },
+		"not two finite numbers":      func(c *Config) { c.Choice.Position = &overlay.Position{X: math.NaN()} },
 		"is not an IP address":        func(c *Config) { c.Advertise = "0.0.0.0" },
 		"another node's gossip":       func(c *Config) { c.Seeds = []string{"http://localhost:7401"} },
 		"gossip key":                  func(c *Config) { c.Keys = [][]byte{{1}} },

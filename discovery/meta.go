@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/fnv"
-	"math"
 	"net/netip"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func (g *Gossip) meta(host netip.Addr) meta {
 	m := meta{fingerprints: g.Fingerprints, version: g.Version[:min(len(g.Version), maxVersion)], metaHeader: metaHeader{
 		Boot: g.boot, Seniority: g.seniority,
 		RPCHost: host.As16(), RPCPort: g.rpc.Port(),
-		Radius: g.Choice.Radius, Nearest: uint16(min(g.Choice.Nearest, math.MaxUint16)),
+		Radius: g.Choice.Radius, Nearest: uint16(g.Choice.Nearest),
 		Listed: uint8(len(g.Choice.Listed)),
 	}}
 	if p := g.Choice.Position; p != nil {
@@ -74,7 +73,7 @@ func (m meta) encode() []byte {
 func decodeMeta(data []byte) (meta, error) {
 	var m meta
 	n, err := binary.Decode(data, binary.BigEndian, &m.metaHeader)
-	if err != nil || m.Listed > overlay.MaxListed || checkChoice(m.choice()) != nil {
+	if err != nil || m.Listed > overlay.MaxListed || m.choice().Check() != nil {
 		return m, errMeta
 	}
 	var ok bool

@@ -39,7 +39,7 @@ func TestLibraryLinesGetTheirLevelAndAreNotRepeated(t *testing.T) {
 
 func TestMemoryOfTheLostIsBounded(t *testing.T) {
 	var v view
-	var book callBook
+	var book addressBook
 	now := time.Now()
 	const churned = 1000
 	for i := range churned {
@@ -88,7 +88,7 @@ func FuzzMeta(f *testing.F) {
 		var v view
 		v.put(&record{id: "b#0", name: "b", meta: m}, time.Now())
 		members := v.members(Member{Member: overlay.Member{Name: "a"}})
-		if err := checkChoice(members[1].Choice); err != nil {
+		if err := members[1].Check(); err != nil {
 			t.Fatal(err)
 		}
 		overlay.NewFleet([]overlay.Member{members[0].Member, members[1].Member})

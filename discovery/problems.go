@@ -27,9 +27,9 @@ const (
 	blockedAfter = 6
 	// syncEveryFailures has a node without UDP fetch the list every 6 s.
 	syncEveryFailures = 3
-	// usurpedFor is how long a stranger on a lost member's address is reported.
+	// foreignFor is how long a stranger on a lost member's address is reported.
 	// After that, the address has simply been given to another network.
-	usurpedFor = time.Hour
+	foreignFor = time.Hour
 )
 
 // A Problem is something wrong that a person can mend.
@@ -37,24 +37,24 @@ type Problem struct{ Code, Cause, Remedy string }
 
 // udpHealth counts the probes that only TCP has carried since UDP last did.
 type udpHealth struct {
-	failures int
-	accepted uint64 // the socket's count of connections at the last failure
-	unsought int    // failures in a row during which no connection came in
+	failures  int
+	accepted  uint64 // the socket's count of connections at the last failure
+	noInbound int    // failures in a row during which no connection came in
 }
 
 func (h *udpHealth) fail(accepted uint64) {
 	if accepted != h.accepted {
-		h.accepted, h.unsought = accepted, 0
+		h.accepted, h.noInbound = accepted, 0
 	}
 	h.failures++
-	h.unsought++
+	h.noInbound++
 }
 
 func (h *udpHealth) blocked() bool { return h.failures >= blockedAfter }
 
 // unreachable tells a wrong address from a firewall. Members that get no answer
 // over UDP probe over TCP, so with a right address connections come in.
-func (h *udpHealth) unreachable() bool { return h.unsought >= blockedAfter }
+func (h *udpHealth) unreachable() bool { return h.noInbound >= blockedAfter }
 
 // Problems returns what is wrong now.
 func (g *Gossip) Problems() []Problem {
@@ -108,7 +108,7 @@ func (g *Gossip) keyProblems() []Problem {
 	var addrs []string
 	seeds := g.seedAddrs()
 	for _, c := range g.contacts() {
-		if errors.Is(c.err, errWrongKey) && (g.view.alone() || slices.Contains(seeds, c.addr) || time.Since(c.since) < usurpedFor) {
+		if errors.Is(c.err, errWrongKey) && (g.view.alone() || slices.Contains(seeds, c.addr) || time.Since(c.since) < foreignFor) {
 			addrs = append(addrs, c.addr.String())
 		}
 	}

@@ -28,14 +28,14 @@ var errWrongKey = errors.New("it has other credentials, or only one of the two h
 
 // A pace spaces one node's share of a job that all the members do.
 type pace struct {
-	last time.Time
-	luck float64 // stretches the wait by 0 to 2, so that nodes do not act together
+	last   time.Time
+	jitter float64 // stretches the wait by 0 to 2, so that nodes do not act together
 }
 
-func (p *pace) restart(now time.Time) { p.last, p.luck = now, 2*rand.Float64() }
+func (p *pace) restart(now time.Time) { p.last, p.jitter = now, 2*rand.Float64() }
 
 func (p *pace) due(now time.Time, every time.Duration, members int) bool {
-	return now.Sub(p.last).Seconds() >= every.Seconds()*float64(members)*p.luck
+	return now.Sub(p.last).Seconds() >= every.Seconds()*float64(members)*p.jitter
 }
 
 // A contact is an address that is worth a call while no member has it.
@@ -61,39 +61,39 @@ func (c *contact) interval(alone bool) time.Duration {
 	return 0
 }
 
-// A callBook holds the addresses of lost members, the latest first. memberlist
+// An addressBook holds the addresses of lost members, the latest first. memberlist
 // never calls those again, so without it a partition would last for ever.
-type callBook []*contact
+type addressBook []*contact
 
-func (b *callBook) inherit(addr netip.AddrPort) {
+func (b *addressBook) inherit(addr netip.AddrPort) {
 	if len(*b) < maxAbsent && !slices.Contains(b.addrs(), addr) {
 		*b = append(*b, &contact{addr: addr})
 	}
 }
 
-func (b *callBook) miss(addr netip.AddrPort, name string, now time.Time) {
+func (b *addressBook) miss(addr netip.AddrPort, name string, now time.Time) {
 	b.drop(addr, name)
 	c := &contact{addr: addr, name: name, since: now}
 	c.restart(now)
 	*b = slices.Insert((*b)[:min(len(*b), maxAbsent-1)], 0, c)
 }
 
-func (b *callBook) drop(addr netip.AddrPort, name string) {
+func (b *addressBook) drop(addr netip.AddrPort, name string) {
 	*b = slices.DeleteFunc(*b, func(c *contact) bool { return c.addr == addr || c.name == name })
 }
 
 // lost reports whether a member was lost from addr since the start.
-func (b *callBook) lost(addr netip.AddrPort) bool {
+func (b *addressBook) lost(addr netip.AddrPort) bool {
 	return slices.ContainsFunc(*b, func(c *contact) bool { return c.addr == addr && c.name != "" })
 }
 
-func (b *callBook) hurry() {
+func (b *addressBook) hurry() {
 	for _, c := range *b {
 		c.pace = pace{}
 	}
 }
 
-func (b *callBook) addrs() []netip.AddrPort {
+func (b *addressBook) addrs() []netip.AddrPort {
 	addrs := make([]netip.AddrPort, len(*b))
 	for i, c := range *b {
 		addrs[i] = c.addr
@@ -103,7 +103,7 @@ func (b *callBook) addrs() []netip.AddrPort {
 
 // worthSaving includes the absent, or a restart during a partition would make it
 // permanent. The order is stable, so that an unchanged network saves the same.
-func (b *callBook) worthSaving(live []netip.AddrPort) []string {
+func (b *addressBook) worthSaving(live []netip.AddrPort) []string {
 	slices.SortFunc(live, netip.AddrPort.Compare)
 	live = slices.Compact(live)
 	var saved []string

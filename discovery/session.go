@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// leaveTimeout allows the few rounds of gossip that spread a farewell.
+	// leaveTimeout allows the few rounds of gossip that spread the news that a node leaves.
 	leaveTimeout = time.Second
 	// quietBeforeSync lets gossip finish with a change before lists are compared.
 	quietBeforeSync = 500 * time.Millisecond

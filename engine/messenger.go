@@ -133,7 +133,7 @@ func (m *messenger) lend(i int, part *Part) {
 }
 
 func (m *messenger) combine() {
-	if m.open || m.model.channel.active {
+	if m.open {
 		m.end()
 	}
 	for i := range m.inboxes.Peers {

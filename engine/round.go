@@ -27,11 +27,11 @@ type neighbour struct {
 	round uint64
 	skew  time.Duration // how far its clock is ahead
 
-	seats []seat // parallel to the parts of the frame for it
+	places []place // parallel to the parts of the frame for it
 }
 
-// A seat is a neighbour's index in one channel.
-type seat struct {
+// A place is a neighbour's index in one channel.
+type place struct {
 	channel *channel
 	index   int
 }
@@ -77,12 +77,12 @@ func (e *Engine) Advance() (changed bool) {
 		changed = c.advance(e.live()) || changed
 	}
 	if changed {
-		e.reseat()
+		e.collectNeighbours()
 	}
 	return changed
 }
 
-func (e *Engine) reseat() {
+func (e *Engine) collectNeighbours() {
 	var names []string
 	for _, c := range e.channels {
 		names = append(names, c.routes.Names...)
@@ -92,13 +92,13 @@ func (e *Engine) reseat() {
 	e.frames = make([]Frame, len(e.neighbours.Names))
 	for i, name := range e.neighbours.Names {
 		n := &e.neighbours.Peers[i]
-		n.seats = n.seats[:0]
+		n.places = n.places[:0]
 		for _, c := range e.channels {
 			if index, ok := slices.BinarySearch(c.routes.Names, name); ok {
-				n.seats = append(n.seats, seat{c, index})
+				n.places = append(n.places, place{c, index})
 			}
 		}
-		e.frames[i].Parts = make([]Part, len(n.seats))
+		e.frames[i].Parts = make([]Part, len(n.places))
 	}
 }
 
@@ -141,8 +141,8 @@ func (e *Engine) write() []Frame {
 	for i := range e.frames {
 		frame := &e.frames[i]
 		frame.Round, frame.Clock = e.written, e.clock.now
-		for j, s := range e.neighbours.Peers[i].seats {
-			s.channel.write(s.index, &frame.Parts[j])
+		for j, p := range e.neighbours.Peers[i].places {
+			p.channel.write(p.index, &frame.Parts[j])
 		}
 	}
 	return e.frames
@@ -162,9 +162,9 @@ func (e *Engine) Receive(from Peer, frame *Frame) {
 	}
 	n.peer, n.round, n.skew = from, frame.Round, frame.Clock.Sub(e.clock.now)
 	refused := false
-	for _, s := range n.seats {
-		if part := frame.part(s.channel.fingerprint); part != nil {
-			refused = s.channel.receive(s.index, part, learn.MaxAge*e.slowdown(from)) != nil || refused
+	for _, p := range n.places {
+		if part := frame.part(p.channel.fingerprint); part != nil {
+			refused = p.channel.receive(p.index, part, learn.MaxAge*e.slowdown(from)) != nil || refused
 		}
 	}
 	if refused {
@@ -175,9 +175,9 @@ func (e *Engine) Receive(from Peer, frame *Frame) {
 // Lend is Receive for engines in one process and in lockstep. It neither checks nor
 // changes the frame from neighbour i, which serves for the next Combine only.
 func (e *Engine) Lend(i int, frame *Frame) {
-	for _, s := range e.neighbours.Peers[i].seats {
-		if part := frame.part(s.channel.fingerprint); part != nil {
-			s.channel.lend(s.index, part)
+	for _, p := range e.neighbours.Peers[i].places {
+		if part := frame.part(p.channel.fingerprint); part != nil {
+			p.channel.lend(p.index, part)
 		}
 	}
 }

@@ -175,12 +175,15 @@ func TestSharedSamplesAreLearnedOnceOrCounted(t *testing.T) {
 		for round := uint64(2); round < 100; round++ {
 			w.send("peer", "me", frame(round))
 			if w.deliver(n); w.rng.IntN(2) == 0 {
+				n.Share()
 				n.Combine()
 			}
 		}
 		n.Receive(peer, frame(100))
-		n.Combine()
-		n.Combine()
+		for range 2 {
+			n.Share()
+			n.Combine()
+		}
 		if !slices.IsSorted(r.heard) || len(slices.Compact(slices.Clone(r.heard))) != len(r.heard) {
 			t.Errorf("seed %d: a sample was learned twice or out of order", seed)
 		}

@@ -18,13 +18,9 @@ func (e *Engine) skewProblems(known []Problem) (problems []Problem) {
 		return nil
 	}
 	report := func(whose string, skew time.Duration, than string) Problem {
-		relation := "ahead of"
-		if skew < 0 {
-			relation = "behind"
-		}
 		return Problem{
 			Code:   code,
-			Cause:  fmt.Sprintf("%s is %v %s %s, so their readings seem to be of different times", whose, skew.Abs().Round(time.Second), relation, than),
+			Cause:  fmt.Sprintf("%s is %s %s, so their readings seem to be of different times", whose, describeSkew(skew), than),
 			Remedy: "keep the boards' clocks right, as with NTP",
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"kindred/learn"
 )
 
 const (
@@ -27,6 +29,24 @@ type Choice struct {
 	Position *Position // nil if the member has none
 	Radius   float64   // the members within this distance
 	Nearest  int       // at most this many of the nearest members
+}
+
+// Check says what is wrong with a choice, as a [learn.SettingError].
+func (c Choice) Check() error {
+	finite := func(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+	switch bad := learn.BadSetting; {
+	case len(c.Listed) > MaxListed:
+		return bad("neighbours", "%d neighbours are over the limit of %d", len(c.Listed), MaxListed)
+	case c.Nearest < 0 || c.Nearest > MaxListed:
+		return bad("nearest", "the number of nearest members, %d, is not from 1 to %d", c.Nearest, MaxListed)
+	case c.Radius < 0 || !finite(c.Radius):
+		return bad("radius", "the radius %g is not a positive distance", c.Radius)
+	case c.Position == nil && (c.Radius > 0 || c.Nearest > 0):
+		return bad("position", "a node that picks neighbours by distance needs its own position")
+	case c.Position != nil && !finite(c.Position.X+c.Position.Y):
+		return bad("position", "the position is not two finite numbers")
+	}
+	return nil
 }
 
 func (c Choice) byDistance() bool { return c.Position != nil && (c.Radius > 0 || c.Nearest > 0) }

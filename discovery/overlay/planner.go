@@ -39,22 +39,22 @@ type Note struct {
 // latest epoch that they hear of, with no clock, and any disagreement ends with
 // the epoch.
 type Planner struct {
-	self   string
-	fleet  *Fleet
-	stale  bool // the fleet has changed since the neighbours were chosen
-	epoch  Epoch
-	latest Epoch // the latest epoch that a neighbour has reached
-	rounds int   // rounds begun in this epoch
-	links  uint32
-	seats  learn.Roster[seat]
+	self       string
+	fleet      *Fleet
+	stale      bool // the fleet has changed since the neighbours were chosen
+	epoch      Epoch
+	latest     Epoch // the latest epoch that a neighbour has reached
+	rounds     int   // rounds begun in this epoch
+	links      uint32
+	neighbours learn.Roster[neighbour]
 
 	ranking    Ranking // zero unless the caller ranks the neighbours
 	invited    []string
-	invitedFor int     // rounds, as of the last epoch
-	order      []*seat // scratch
+	invitedFor int          // rounds, as of the last epoch
+	order      []*neighbour // scratch
 }
 
-type seat struct {
+type neighbour struct {
 	guest  bool // not a fixed neighbour
 	kept   bool // stayed from an earlier epoch
 	linked bool
@@ -74,11 +74,11 @@ func (p *Planner) SetFleet(fleet *Fleet) { p.fleet, p.stale = fleet, true }
 
 // Neighbours returns the current neighbours in name order. The slice is never
 // changed afterwards, and the caller must not change it.
-func (p *Planner) Neighbours() []string { return p.seats.Names }
+func (p *Planner) Neighbours() []string { return p.neighbours.Names }
 
 // Advance begins a round and reports whether the neighbours have changed.
 func (p *Planner) Advance() (changed bool) {
-	before := p.seats.Names
+	before := p.neighbours.Names
 	// Following a neighbour only from mid-epoch on stops a faulty one from
 	// cutting every trial short.
 	length := p.epochLength()
@@ -88,8 +88,8 @@ func (p *Planner) Advance() (changed bool) {
 	}
 	p.rounds = min(p.rounds+1, epochRounds)
 	if p.stale {
-		p.reseat()
-		changed = !slices.Equal(before, p.seats.Names)
+		p.chooseNeighbours()
+		changed = !slices.Equal(before, p.neighbours.Names)
 	}
 	switch {
 	case p.fleet.trials == nil:
@@ -103,7 +103,7 @@ func (p *Planner) Advance() (changed bool) {
 
 // Note returns this round's note for neighbour i.
 func (p *Planner) Note(i int) Note {
-	return Note{Epoch: p.epoch, Links: p.links, Keep: p.seats.Peers[i].keep}
+	return Note{Epoch: p.epoch, Links: p.links, Keep: p.neighbours.Peers[i].keep}
 }
 
 // Hear takes a note from neighbour i.
@@ -111,20 +111,20 @@ func (p *Planner) Hear(i int, note Note) {
 	if p.Static() {
 		return
 	}
-	s := &p.seats.Peers[i]
+	n := &p.neighbours.Peers[i]
 	if note.Epoch.after(p.epoch) {
-		note.Keep = s.theirs.Keep // it has moved on first, and now speaks of the next epoch
+		note.Keep = n.theirs.Keep // it has moved on first, and now speaks of the next epoch
 	}
-	if s.theirs = note; note.Epoch.after(p.latest) {
+	if n.theirs = note; note.Epoch.after(p.latest) {
 		p.latest = note.Epoch
 	}
 }
 
 // Observe records whether the link to neighbour i held in this round.
 func (p *Planner) Observe(i int, linked bool) {
-	s := &p.seats.Peers[i]
-	if s.linked = linked; linked {
-		s.held = min(s.held+1, epochRounds)
+	n := &p.neighbours.Peers[i]
+	if n.linked = linked; linked {
+		n.held = min(n.held+1, epochRounds)
 	}
 }
 
@@ -137,8 +137,8 @@ func (p *Planner) Behind() bool { return p.stale || !p.Static() && p.latest.afte
 
 // Trial reports whether neighbour i is only being tried.
 func (p *Planner) Trial(i int) bool {
-	s := &p.seats.Peers[i]
-	return s.guest && !s.kept
+	n := &p.neighbours.Peers[i]
+	return n.guest && !n.kept
 }
 
 func (p *Planner) endEpoch() {
@@ -151,17 +151,17 @@ func (p *Planner) endEpoch() {
 		p.epoch = p.latest
 	}
 	p.latest, p.rounds, p.stale = p.epoch, 0, true
-	for i := range p.seats.Peers {
-		s := &p.seats.Peers[i]
-		s.kept, s.held = s.keep && s.theirs.Keep, 0
+	for i := range p.neighbours.Peers {
+		n := &p.neighbours.Peers[i]
+		n.kept, n.held = n.keep && n.theirs.Keep, 0
 	}
 }
 
-func (p *Planner) reseat() {
+func (p *Planner) chooseNeighbours() {
 	fixed, trials := p.fleet.Fixed(p.self), p.fleet.trials
 	names := slices.Clone(fixed)
-	for i, name := range p.seats.Names {
-		if p.seats.Peers[i].kept && trials.includes(name) {
+	for i, name := range p.neighbours.Names {
+		if p.neighbours.Peers[i].kept && trials.includes(name) {
 			names = insertSorted(names, name)
 		}
 	}
@@ -173,9 +173,9 @@ func (p *Planner) reseat() {
 			names = insertSorted(names, name)
 		}
 	}
-	p.seats.Set(names, func(string) seat { return seat{} })
+	p.neighbours.Set(names, func(string) neighbour { return neighbour{} })
 	for i, name := range names {
-		p.seats.Peers[i].guest = !slices.Contains(fixed, name)
+		p.neighbours.Peers[i].guest = !slices.Contains(fixed, name)
 	}
 	p.stale = false
 }
@@ -184,20 +184,20 @@ func (p *Planner) reseat() {
 // now: those whose link has mostly held, the needy first, then the old.
 func (p *Planner) chooseGuests() {
 	p.links = 0
-	for i := range p.seats.Peers {
-		s := &p.seats.Peers[i]
-		s.keep = false
-		if s.linked {
+	for i := range p.neighbours.Peers {
+		n := &p.neighbours.Peers[i]
+		n.keep = false
+		if n.linked {
 			p.links++
 		}
 	}
 	free := keptSlots
 	for rank := range 4 {
 		needy, old := rank < 2, rank%2 == 0
-		for i := range p.seats.Peers {
-			s := &p.seats.Peers[i]
-			if free > 0 && s.guest && 2*s.held >= p.rounds && s.kept == old && (s.theirs.Links <= fewLinks) == needy {
-				s.keep = true
+		for i := range p.neighbours.Peers {
+			n := &p.neighbours.Peers[i]
+			if free > 0 && n.guest && 2*n.held >= p.rounds && n.kept == old && (n.theirs.Links <= fewLinks) == needy {
+				n.keep = true
 				free--
 			}
 		}

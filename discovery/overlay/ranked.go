@@ -31,7 +31,7 @@ func NewRankedPlanner(self string, fleet *Fleet, r Ranking) *Planner {
 }
 
 // Rank sets what neighbour i is worth. One that is worth zero is not kept.
-func (p *Planner) Rank(i int, worth float64) { p.seats.Peers[i].worth = worth }
+func (p *Planner) Rank(i int, worth float64) { p.neighbours.Peers[i].worth = worth }
 
 // Invite tries these members from the next round on, as if they had been drawn. Two
 // nodes that were neighbours before one restarted can so find each other at once.
@@ -51,17 +51,17 @@ func (p *Planner) epochLength() int {
 // A fixed one counts too, since it becomes a guest when the rings change.
 func (p *Planner) chooseRanked() {
 	p.order = p.order[:0]
-	for i := range p.seats.Peers {
-		s := &p.seats.Peers[i]
-		if s.keep = s.worth > 0; s.keep {
-			p.order = append(p.order, s)
+	for i := range p.neighbours.Peers {
+		n := &p.neighbours.Peers[i]
+		if n.keep = n.worth > 0; n.keep {
+			p.order = append(p.order, n)
 		}
 	}
 	free := min(p.ranking.Slots, MaxNeighbours-2*trialRings-len(p.fleet.Fixed(p.self)))
 	if len(p.order) > free {
-		slices.SortStableFunc(p.order, func(a, b *seat) int { return cmp.Compare(b.worth, a.worth) })
-		for _, s := range p.order[max(free, 0):] {
-			s.keep = false
+		slices.SortStableFunc(p.order, func(a, b *neighbour) int { return cmp.Compare(b.worth, a.worth) })
+		for _, n := range p.order[max(free, 0):] {
+			n.keep = false
 		}
 	}
 }

@@ -19,29 +19,29 @@ const (
 
 // rings returns the edges of count rings, numbered from first.
 func rings(names []string, first uint64, count int) []Edge {
-	type seat struct {
+	type ranked struct {
 		name       string
 		hash, rank uint64
 	}
-	seats := make([]seat, len(names))
+	order := make([]ranked, len(names))
 	for i, name := range names {
 		h := fnv.New64a()
 		_, _ = h.Write([]byte(name)) // a hash's Write cannot fail
-		seats[i] = seat{name: name, hash: h.Sum64()}
+		order[i] = ranked{name: name, hash: h.Sum64()}
 	}
-	edges := make([]Edge, 0, count*len(seats))
+	edges := make([]Edge, 0, count*len(order))
 	for ring := range uint64(count) {
-		for i := range seats {
-			seats[i].rank = rand.NewPCG(seats[i].hash, first+ring).Uint64()
+		for i := range order {
+			order[i].rank = rand.NewPCG(order[i].hash, first+ring).Uint64()
 		}
-		slices.SortFunc(seats, func(a, b seat) int {
+		slices.SortFunc(order, func(a, b ranked) int {
 			if a.rank != b.rank {
 				return cmp.Compare(a.rank, b.rank)
 			}
 			return cmp.Compare(a.name, b.name)
 		})
-		for i, s := range seats {
-			edges = append(edges, Edge{s.name, seats[(i+1)%len(seats)].name})
+		for i, s := range order {
+			edges = append(edges, Edge{s.name, order[(i+1)%len(order)].name})
 		}
 	}
 	return edges
