@@ -77,7 +77,7 @@ func (f *file) load() (c contents, damage, err error) {
 				summary := &statev1.Summary{}
 				c.summaries[binary.BigEndian.Uint64(id)] = summary
 				if len(c.summaries)%readsPerRelease == 0 { // their pages lie among the blocks'
-					_ = releasePages(tx)
+					releasePages(tx)
 				}
 				return unseal(value, into(summary))
 			})
@@ -97,7 +97,7 @@ func (f *file) load() (c contents, damage, err error) {
 func (f *file) read(k key, use func(data []byte) error) error {
 	err := f.view(func(tx *bolt.Tx) error {
 		if f.reads++; f.reads%readsPerRelease == 0 {
-			_ = releasePages(tx) // a failure costs only memory
+			releasePages(tx)
 		}
 		return unseal(tx.Bucket([]byte(k.bucket)).Get(k.bytes()), use)
 	})
@@ -161,6 +161,7 @@ func (f *file) close() error {
 func write(db *bolt.DB, batch changes, isNew bool) error {
 	return guard(func() error {
 		return db.Update(func(tx *bolt.Tx) (err error) {
+			releasePages(tx) // those that the last write has read
 			for _, k := range slices.SortedFunc(maps.Keys(batch), key.compare) {
 				bucket := tx.Bucket([]byte(k.bucket))
 				bucket.FillPercent = 1 // ids only grow
@@ -172,7 +173,6 @@ func write(db *bolt.DB, batch changes, isNew bool) error {
 					err = cmp.Or(err, bucket.Put(k.bytes(), c.value))
 				}
 			}
-			_ = releasePages(tx) // those of the last write; a failure costs only memory
 			return err
 		})
 	})

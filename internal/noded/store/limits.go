@@ -30,8 +30,9 @@ const (
 	standInShare = 8
 	// The latest part in recentShare is pruned last, since its labels may yet come.
 	recentShare = 8
-	// Pruning frees one part in pruneShare more than it must, so that it is rare.
-	pruneShare = 32
+	// Pruning frees one part in pruneShare more than it must, so that it is rare. More
+	// would cost memory, since bbolt reads the pages of the blocks that it deletes.
+	pruneShare = 256
 	// labelReach is how far from a label the rows lie that it may need: those of a
 	// daily mean, and their lags.
 	labelReach = 25 * time.Hour

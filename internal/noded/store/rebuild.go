@@ -33,7 +33,8 @@ func (f *file) salvage(found func(id uint64, value []byte, summary *statev1.Summ
 					id, gap = binary.BigEndian.Uint64(next), 0
 					found(id, bytes.Clone(value), rows.summary(len(data), standIns))
 				}
-				return cmp.Or(err, releasePages(tx))
+				releasePages(tx)
+				return err
 			})
 		})
 	}

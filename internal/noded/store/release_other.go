@@ -4,4 +4,4 @@ package store
 
 import bolt "go.etcd.io/bbolt"
 
-func releasePages(*bolt.Tx) error { return nil }
+func releasePages(*bolt.Tx) {}
