@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"runtime"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -41,6 +42,7 @@ func (n *Node) answer() {
 	select {
 	case query := <-n.queries:
 		query()
+		runtime.Gosched() // so that the reply need not wait for another thread to wake
 	default:
 	}
 }

@@ -42,7 +42,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // ControlService feeds and reads one node. On a network with credentials,
-// Inject, Pause, Unlearn and Lockstep need the operator's; a board's can only read.
+// Inject, Pause, Unlearn, Retire and Lockstep need the operator's; a board's can only read.
 //
 // Every sfixed64 is a time in nanoseconds since 1970. A time before 1971 is no
 // date, and gives only an order and a spacing.
@@ -279,7 +279,7 @@ type ControlService_LockstepClient = grpc.BidiStreamingClient[LockstepRequest, L
 // for forward compatibility.
 //
 // ControlService feeds and reads one node. On a network with credentials,
-// Inject, Pause, Unlearn and Lockstep need the operator's; a board's can only read.
+// Inject, Pause, Unlearn, Retire and Lockstep need the operator's; a board's can only read.
 //
 // Every sfixed64 is a time in nanoseconds since 1970. A time before 1971 is no
 // date, and gives only an order and a spacing.
