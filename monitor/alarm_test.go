@@ -99,6 +99,38 @@ func TestARunOfCodesEndsWithNobodyToJudgeIt(t *testing.T) {
 	}
 }
 
+func TestAFireIsNotReplaced(t *testing.T) {
+	const from = 300
+	smoke := []float64{180, 320, 410, 380, 450, 300, 260}
+	for _, nodes := range []int{1, 5} {
+		given := changed(weather(27, nodes, 400), 0, from, from+len(smoke), func(step int, _ float64) float64 { return smoke[step-from] })
+		for _, hindsight := range []bool{false, true} {
+			r := fill(t, given, Config{Hindsight: hindsight})
+			for i, want := range smoke {
+				// The first cannot be told from an error code until the second has come.
+				if e := r.about(0, from+i)[0]; (e.Value == want) != (i > 0 || hindsight) || nodes > 1 && i > 1 && e.Flag != High {
+					t.Errorf("%d nodes, hindsight %v: got %+v", nodes, hindsight, e)
+				}
+			}
+		}
+	}
+}
+
+func TestTheFirstRainIsKeptAndACodeThatAllShareIsNot(t *testing.T) {
+	const rain, code = 100, 150
+	var given [][]float64
+	for k := range 5 {
+		given = append(given, make([]float64, 200))
+		given[k][rain], given[k][code] = 1+float64(k), 9999
+	}
+	r := fill(t, given, Config{})
+	for k := range given {
+		if wet, coded := r.about(k, rain)[0], r.about(k, code)[0]; wet.Source != Measured || coded.Source != Replaced || coded.Value > 1 {
+			t.Errorf("got %+v and %+v", wet, coded)
+		}
+	}
+}
+
 // solar returns the power of some inverters, hourly. The first two share a roof.
 func solar(nodes, steps int) [][]float64 {
 	rng, clouds := rand.New(rand.NewPCG(8, 0)), 0.0

@@ -58,6 +58,17 @@ func (m *Monitor) amend(event Event) {
 	}
 }
 
+// reinstate gives back the reading of the last step, if that is held back and was taken for an error code.
+func (m *Monitor) reinstate(step int64) {
+	if len(m.pending) == 0 {
+		return
+	}
+	e, valid := &m.pending[len(m.pending)-1], m.config.Limits.Valid
+	if e.Time == m.timeOf(step) && valid.Min <= e.Reading && e.Reading <= valid.Max {
+		e.Source, e.Value = Measured, e.Reading
+	}
+}
+
 // A smoother holds the steps of one gap in the subject's trusted values.
 type smoother struct {
 	trail              []belief

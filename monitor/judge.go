@@ -44,17 +44,42 @@ func (m *Monitor) observe(step int64, f forecast) observation {
 		}
 		score := (sc.to(o.reading) - f.witnessed) / f.deviation
 		if present(value) && math.Abs(score) < gross {
-			o.unusable = false // it is a spike by its own past, and the companions have it too
+			o.unusable = false // it is a spike by its own past, and the companions expect it
 		}
 		if t.informative() && f.deviation > 0 {
 			o.score, o.errors, o.expected, o.deviation = score, &t.Errors, f.witnessed+sc.Centre/sc.Unit, f.deviation
 		}
 		o.unwitnessed = t.informative() && t.Law.Stations > minWitnesses && f.deviation == 0
 	}
-	if o.unusable {
+	if before, stuck := m.flawed.at(step - 1); o.unusable && stuck == 0 && akin(before, value) {
+		o.unusable = false
+		m.reinstate(step - 1)
+	}
+	if o.unusable = o.unusable && !m.widespread(step, value); o.unusable {
 		m.own.set(step, math.NaN(), marks)
 	}
 	return o
+}
+
+// akin reports whether two spikes look like readings of one event, such as a fire or the
+// first rain. An error code is always the same, and two codes are far apart, as 999 and
+// 9999 are.
+func akin(a, b float64) bool {
+	const mostRatio = 8
+	return a != b && 1.0/mostRatio < a/b && a/b < mostRatio
+}
+
+// widespread reports whether most neighbours have a spike in a step that is akin to this node's.
+func (m *Monitor) widespread(step int64, spike float64) bool {
+	majority := 0
+	for _, p := range m.seats {
+		if v, marks := p.Series.at(step); marks != 0 && akin(v, spike) {
+			majority++
+		} else if present(v) {
+			majority--
+		}
+	}
+	return majority > 0
 }
 
 // judge gives a reading to the alarm, and acts on what it finds.

@@ -100,10 +100,8 @@ func newTracker(subject member, companions []member, inputs []series, through in
 		t.Members = append(t.Members, c)
 	}
 	t.Members = append(t.Members, subject)
-	t.Law, t.at = newAutoregression(len(t.Members), len(companions)+1), first-1
-	for step := first; step <= through; step++ {
-		t.update(t.predict(step), subject.series.trusted(step), true)
-	}
+	t.Law = newAutoregression(len(t.Members), len(companions)+1)
+	t.run(first, through, true)
 	return t
 }
 
@@ -153,14 +151,26 @@ func (t *tracker) read(step int64) float64 {
 		}
 		t.z = append(t.z, z)
 	}
-	// If most stations doubt themselves, it is the world that has changed. Were they
-	// left out, none could ever be found sound again.
-	for i := 0; majority < 0 && i < t.Law.Stations-1; i++ {
-		c := &t.Members[inputs+i]
-		v, _ := c.series.at(step)
-		t.z[inputs+i] = c.Scale.to(v)
+	if majority < 0 {
+		t.readDoubted(step, t.z[inputs:])
 	}
 	return t.gate.pass(t.z[inputs:], t.stations())
+}
+
+// readDoubted sets z to all the companions' values. If most stations doubt themselves, it
+// is the world that has changed, and were they left out none could be found sound again.
+// But an absurd value that two have exactly is an error code from a source that they share.
+func (t *tracker) readDoubted(step int64, z []float64) {
+	for i, c := range t.companions() {
+		v, _ := c.series.at(step)
+		same := func(other member) bool {
+			w, _ := other.series.at(step)
+			return w == v && other.series != c.series
+		}
+		if scaled := c.Scale.to(v); math.Abs(scaled) <= farOut || !slices.ContainsFunc(t.stations(), same) {
+			z[i] = scaled
+		}
+	}
 }
 
 // restart runs the filters afresh up to a step.
@@ -169,9 +179,14 @@ func (t *tracker) restart(through int64) {
 	for s := t.subject().series; from > max(s.First, through-Window) && !present(s.trusted(from)); {
 		from--
 	}
+	t.run(from, through, false)
+}
+
+// run starts the filters with one step, and takes them through another.
+func (t *tracker) run(from, through int64, learn bool) {
 	t.informed, t.blind, t.witness, t.at = filter{}, filter{}, filter{}, from-1
 	for step := from; step <= through; step++ {
-		t.update(t.predict(step), t.subject().series.trusted(step), false)
+		t.update(t.predict(step), t.subject().series.trusted(step), learn)
 	}
 }
 
