@@ -121,6 +121,23 @@ func TestJoiningByTime(t *testing.T) {
 	}
 }
 
+func TestTheFirstRowAfterAPauseMayComeInAnyOrder(t *testing.T) {
+	var text string
+	for i := range 10 {
+		text += fmt.Sprintf("%dms a=1, %dms b=2, %dms y=3, ", 10*i, 10*i+1, 10*i+2)
+	}
+	for _, retained := range []string{"5s y=6, 5.001s a=4, 5.002s b=5", "5s b=5, 5.1s y=6, 5.2s a=4"} {
+		j := intake.NewJoiner(spec(t, intake.Config{Target: "y", Features: yab[1:], Timing: sensors(yab...)}))
+		var rows []string
+		for _, r := range script(t, text+retained) {
+			j.Add(r, func(r intake.Row) { rows = append(rows, fmt.Sprintf("%v%v", r.Y, r.X)) })
+		}
+		if got := strings.Join(rows[10:], " "); got != "6[4 5]" {
+			t.Errorf("%s: got %s, want one row", retained, got)
+		}
+	}
+}
+
 func TestATargetOnItsOwnTimerServesUntilItIsOverdue(t *testing.T) {
 	for text, want := range map[string]string{
 		"0s a=1, 30s y=5, 60s a=1, 90s y=6, 120s a=1, 240s a=1, 300s a=1": "[NaN 5 5 6 6 6 NaN]",

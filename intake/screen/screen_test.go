@@ -113,6 +113,22 @@ func TestASensorThatIsWarmingUpIsTakenBack(t *testing.T) {
 	})
 }
 
+// The feature's column has accepted its new level before the next label, which is no outlier.
+func TestAWarmUpThatEndsBetweenTwoLabelsIsTakenBack(t *testing.T) {
+	seeds(t, func(t *testing.T, rng *rand.Rand) {
+		truth, warming, p := func(int) float64 { return 50 + 5*rng.NormFloat64() }, between(0, 100), newPipeline(2)
+		for i, r := range spoil(widen(daily(rng, 200), 1, truth), 2, 85, warming) {
+			if i == 100 {
+				for range 59 {
+					p.columns[1].Add(truth(i))
+				}
+			}
+			p.add(r)
+		}
+		p.expect(t, "100 labels at 85", warming, 0, 5)
+	})
+}
+
 func TestAChangeOfLawGetsThrough(t *testing.T) {
 	seeds(t, func(t *testing.T, rng *rand.Rand) {
 		for name, change := range map[string]func(r row){
