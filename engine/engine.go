@@ -151,6 +151,11 @@ type Origin struct {
 func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 	previous := e.history.Latest()
 	r.Time = e.clock.place(r.Time, o, previous, e.live())
+	for _, m := range e.models {
+		if r.Time <= m.rows.latest || m.spec.Late() && !m.catchingUp() {
+			m.rows.uncount(r, e.stored(r.Time))
+		}
+	}
 	change := e.history.Put(r)
 	if change == intake.Unchanged {
 		return change
@@ -164,6 +169,17 @@ func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 		m.take(r, o, change, previous)
 	}
 	return change
+}
+
+// stored returns the history's reading of time t, or one with no values.
+func (e *Engine) stored(t learn.Time) intake.Reading {
+	for r := range e.history.After(t - 1) {
+		if r.Time == t {
+			return r
+		}
+		break
+	}
+	return intake.Reading{}
 }
 
 // Tick tells the engine the time. A live node's driver calls it with its clock

@@ -12,11 +12,11 @@ import (
 
 // A Model is one of a node's models at work.
 type Model struct {
-	engine         *Engine
-	description    learn.Model // with the ranges of the features
-	identity       learn.Identity
-	spec           *intake.Spec
-	picker, target *intake.Picker // of all its columns, and of the first
+	engine           *Engine
+	description      learn.Model // with the ranges of the features
+	identity         learn.Identity
+	spec             *intake.Spec
+	target, features *intake.Picker
 
 	fit *fit // the one that serves
 	progress
@@ -43,7 +43,7 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 	description.Features, description.Ranges = spec.Features(), spec.FeatureRanges()
 	m := &Model{
 		engine: e, description: description, spec: spec,
-		picker: intake.NewPicker(spec.Columns()), target: intake.NewPicker(spec.Columns()[:1]),
+		target: intake.NewPicker(spec.Columns()[:1]), features: intake.NewPicker(spec.Columns()[1:]),
 		progress: progress{seen: noSpan, lastLabel: learn.Earliest, unseen: learn.Latest, outdated: learn.Latest, period: spec.Period()},
 	}
 	if m.identity, err = description.Identity(); err != nil {
@@ -65,7 +65,7 @@ func (m *Model) take(r intake.Reading, o Origin, change intake.Change, previous 
 		m.base = new(*m.base)
 		m.base.Lost = Span{} // a clock was ahead, so readings in that span may be new
 	}
-	if m.see(r); change == intake.Added || slices.ContainsFunc(m.picker.Pick(r), intake.Present) {
+	if m.see(r); change == intake.Added || m.hasLabel(r) || m.hasFeature(r) {
 		m.changed(r.Time)
 	}
 	m.rows.take(r, o, change)
@@ -79,9 +79,18 @@ func (m *Model) take(r intake.Reading, o Origin, change intake.Change, previous 
 }
 
 func (m *Model) flush() {
+	if m.catchingUp() {
+		return // the open row is an old one, and the history has the rest of it
+	}
 	if m.rows.flush(); m.canLearn() {
 		m.work()
 	}
+}
+
+func (m *Model) hasLabel(r intake.Reading) bool { return intake.Present(m.target.Pick(r)[0]) }
+
+func (m *Model) hasFeature(r intake.Reading) bool {
+	return slices.ContainsFunc(m.features.Pick(r), intake.Present)
 }
 
 // canLearn reports whether there is a label to learn, and no backlog before it.

@@ -39,7 +39,7 @@ func (r *rows) standIn() {
 		return
 	}
 	r.joiner.StandIn = func(column int, t learn.Time, v float64) (value, margin float64, ok bool) {
-		if w := watches[column]; w != nil && !r.silent && (math.IsNaN(v) || w.Stuck(v)) {
+		if w := watches[column]; w != nil && !r.model.catchingUp() && (math.IsNaN(v) || w.Stuck(v)) {
 			return w.StandIn(t)
 		}
 		return 0, 0, false

@@ -41,9 +41,11 @@ type progress struct {
 	taken     uint64 // snapshots so far
 }
 
-func (m *Model) busy() bool {
-	return m.lagging || m.outdated != learn.Latest || m.unseen != learn.Latest
-}
+func (m *Model) busy() bool { return m.lagging || m.outdated != learn.Latest || m.catchingUp() }
+
+// catchingUp reports whether the estimate pass is still among the readings from before
+// the start. It gives no estimates meanwhile.
+func (m *Model) catchingUp() bool { return m.unseen != learn.Latest }
 
 // learning returns the fit that is up to date as far as it has read, or nil.
 func (m *Model) learning() *fit {
@@ -56,7 +58,7 @@ func (m *Model) learning() *fit {
 // see notes the time of a reading, and whether it has a label.
 func (m *Model) see(r intake.Reading) {
 	m.seen = Span{min(m.seen.Since, r.Time), max(m.seen.Until, r.Time)}
-	if intake.Present(m.target.Pick(r)[0]) {
+	if m.hasLabel(r) {
 		m.lastLabel = max(m.lastLabel, r.Time)
 	}
 }
@@ -75,9 +77,14 @@ func (m *Model) invalidate(since learn.Time) {
 	m.unseen = min(m.unseen, max(since-1, m.lastLabel), m.rows.latest)
 }
 
-// work takes one step towards a fit that reflects the whole history. The two passes
-// take turns, so the history has each reading at hand for the second.
+// work takes one step towards a fit that reflects the whole history. A model that can
+// serve catches up first. Otherwise the two passes take turns, so that the history has
+// each reading at hand for the second.
 func (m *Model) work() {
+	if m.catchingUp() && m.fit.counts.Samples > 0 {
+		m.catchUp()
+		return
+	}
 	if m.learning() == nil {
 		m.next = m.rewind()
 	}
@@ -85,7 +92,7 @@ func (m *Model) work() {
 	if m.lagging = f.step() || f.behind(f.cursor) && !f.advance(); m.lagging {
 		return
 	}
-	if m.unseen != learn.Latest {
+	if m.catchingUp() {
 		m.catchUp()
 		return
 	}
@@ -107,20 +114,20 @@ func (m *Model) work() {
 // their labels, and passes them through the estimate pass with no estimates.
 func (m *Model) catchUp() {
 	rows, readings := &m.rows, 0
-	m.lagging, rows.silent = true, true
-	defer func() { rows.silent = false }()
+	m.lagging = true
 	for r := range m.engine.history.After(m.unseen) {
 		if m.see(r); r.Time > rows.latest {
 			rows.latest = r.Time
 			rows.joiner.Add(r, rows.emit)
+			rows.uncount(r, intake.Reading{})
 		}
 		if readings++; readings == stepReadings {
 			m.unseen = r.Time
 			return
 		}
 	}
-	m.unseen = learn.Latest
 	rows.flush()
+	m.unseen = learn.Latest
 }
 
 // rewind returns the latest fit that the history still bears out.

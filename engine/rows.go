@@ -17,7 +17,6 @@ type rows struct {
 
 	latest   learn.Time // of the readings that the joiner has had
 	live     bool       // the last of them was
-	silent   bool       // they are old ones, which get no estimates
 	counts   Counts     // of rows with no label; the fit counts the others
 	activity activity
 	runs     []run // by column
@@ -35,16 +34,17 @@ func (r *rows) start(m *Model) {
 func (r *rows) take(reading intake.Reading, o Origin, change intake.Change) {
 	m := r.model
 	switch {
-	case m.unseen != learn.Latest && reading.Time > r.latest:
-	case o.Live || reading.Time > r.latest || reading.Time == r.latest && r.joiner.Open():
+	case !m.catchingUp() && (o.Live || reading.Time > r.latest || r.openAt(reading.Time)):
 		r.latest, r.live = max(r.latest, reading.Time), o.Live
 		if !r.postpone(reading, o) {
 			r.join(reading, o)
 		}
-	case change == intake.Added && slices.ContainsFunc(m.picker.Pick(reading), intake.Present):
+	case change == intake.Added && reading.Time <= r.latest && m.hasFeature(reading):
 		r.count(r.joiner.Peek(reading))
 	}
 }
+
+func (r *rows) openAt(t learn.Time) bool { return t == r.latest && r.joiner.Open() }
 
 func (r *rows) join(reading intake.Reading, o Origin) {
 	r.joiner.Add(reading, r.emit)
@@ -64,8 +64,26 @@ func (r *rows) count(row intake.Row) {
 	}
 }
 
+// uncount is given a reading, and what the history had of that time before it. If it
+// labels a row that was counted with no label, the row is the fit's to count from now on.
+func (r *rows) uncount(reading, stored intake.Reading) {
+	m, count := r.model, &r.counts.Unlabelled
+	switch {
+	case !m.hasLabel(reading) || m.hasLabel(stored) || m.inBase(reading.Time):
+		return
+	case m.hasFeature(stored) && !r.openAt(stored.Time):
+		// Alone, the stored reading may lack a feature that its row had from another.
+		if flawed := r.counts.of(r.joiner.Peek(stored).Flaw, count); *flawed > 0 {
+			count = flawed
+		}
+	case !m.spec.Late() || m.hasFeature(reading):
+		return
+	}
+	*count -= min(*count, 1)
+}
+
 func (r *rows) row(row intake.Row) {
-	if r.count(row); r.silent {
+	if r.count(row); r.model.catchingUp() {
 		return
 	}
 	estimate, e := r.model.estimate(row), r.model.engine

@@ -136,6 +136,44 @@ func TestNoCallReadsALongHistory(t *testing.T) {
 	}
 }
 
+func TestTheOldModelServesWhileARevisionFromBeforeACrashIsLearned(t *testing.T) {
+	n, rng := lone(t, model(t, "lms", "y", "a", "b")), seeded(1)
+	n.load(minutes(rng, 0, 3000, 2)...)
+	saved := n.State()
+	n.load(append(minutes(rng, 3000, 4000, 2), reading(rng, start, 2))...)
+	n.Engine, _, _ = engine.Restore(n.config, saved)
+	n.Invalidate(start)
+	for range 10 {
+		n.Work()
+	}
+	n.Take(intake.Reading{Time: minute(4000), Columns: yab, Values: []float64{3, 1, 0}}, live)
+	estimates := n.Estimates()
+	if len(estimates) != 1 || !n.Busy() {
+		t.Fatalf("got %d estimates, want one from before the relearning has ended", len(estimates))
+	}
+	checkNear(t, "the estimate", estimates[0].Value, 3, 0.2)
+	if n.work(); n.first().Counts() != (engine.Counts{Samples: 4001}) {
+		t.Errorf("got %+v, want 4001 samples", n.first().Counts())
+	}
+}
+
+func TestAStoredRowIsNotEstimatedAgainAfterAStart(t *testing.T) {
+	n, rng := lone(t, model(t, "lms", "y", "a", "b")), seeded(1)
+	for _, r := range minutes(rng, 0, 2000, 2) {
+		n.Take(featuresOf(r), file)
+	}
+	n.Engine, _, _ = engine.Restore(n.config, engine.State{})
+	n.Tick(n.now)
+	n.Take(reading(rng, minute(2000), 2), live)
+	n.wait(time.Second)
+	for _, e := range n.Estimates() {
+		if e.Time < minute(2000) {
+			t.Errorf("the row of %v was estimated", e.Time.UTC())
+		}
+	}
+	checkCounts(t, "having caught up", n, engine.Counts{Samples: 1, Unlabelled: 2000})
+}
+
 func TestDamagedStateIsRelearned(t *testing.T) {
 	n := lone(t, model(t, "auto", "y", "a", "b"))
 	n.load(minutes(seeded(1), 0, 100, 2)...)
