@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"kindred/credentials"
+	"kindred/discovery"
 	"kindred/discovery/overlay"
 	"kindred/engine"
 	"kindred/intake"
@@ -32,8 +33,6 @@ const (
 
 	// maxInterval keeps a round's length within a hello's 32 bits of milliseconds.
 	maxInterval = 24 * time.Hour
-	// maxNameBytes is room for any host name, and leaves some in gossip's packets.
-	maxNameBytes = 64
 	// anyLoopbackPort is where a node listens if it is given no address.
 	anyLoopbackPort = "127.0.0.1:0"
 )
@@ -106,8 +105,8 @@ func (c Config) Validate() error {
 		return err
 	}
 	switch bad := learn.BadSetting; {
-	case c.Name == "" || len(c.Name) > maxNameBytes || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl):
-		return bad("name", "the name %q is not 1 to %d bytes of printable text", c.Name, maxNameBytes)
+	case c.Name == "" || len(c.Name) > discovery.MaxName || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl):
+		return bad("name", "the name %q is not 1 to %d bytes of printable text", c.Name, discovery.MaxName)
 	case c.Interval < transport.MinInterval || c.Interval > maxInterval:
 		return bad("interval", "the interval %v is not from %v to %v", c.Interval, transport.MinInterval, maxInterval)
 	case c.CheckpointInterval < transport.MinInterval:
@@ -126,7 +125,7 @@ func (c Config) Validate() error {
 			return fmt.Errorf("the address %w", err)
 		}
 	}
-	return checkChoice(c.Choice)
+	return c.Choice.Check()
 }
 
 // ErrOpen is wrapped by the error for an address that needs credentials.
@@ -141,22 +140,6 @@ func (c Config) CheckAddress(addr string) error {
 	}
 	if c.Credentials == nil && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return fmt.Errorf("%s is %w", addr, ErrOpen)
-	}
-	return nil
-}
-
-func checkChoice(c overlay.Choice) error {
-	switch bad := learn.BadSetting; {
-	case len(c.Listed) > overlay.MaxListed:
-		return bad("neighbours", "%d neighbours are over the limit of %d", len(c.Listed), overlay.MaxListed)
-	case c.Nearest < 0 || c.Nearest > overlay.MaxListed:
-		return bad("nearest", "the number of nearest members, %d, is not from 1 to %d", c.Nearest, overlay.MaxListed)
-	case c.Radius < 0 || !intake.Present(c.Radius):
-		return bad("radius", "the radius %g is not a positive distance", c.Radius)
-	case c.Position == nil && (c.Radius > 0 || c.Nearest > 0):
-		return bad("position", "a node that picks neighbours by distance needs its own position")
-	case c.Position != nil && !intake.Present(c.Position.X+c.Position.Y):
-		return bad("position", "the position is not two finite numbers")
 	}
 	return nil
 }

@@ -3,7 +3,9 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -11,13 +13,24 @@ import (
 )
 
 // A collector reads the node at each scrape, so that metrics cost nothing
-// between scrapes and always agree with netctl status.
-type collector struct{ node Node }
+// between scrapes.
+type collector struct {
+	node Node
+
+	mu     sync.Mutex
+	totals map[string]total // by series
+}
+
+// A total is a counter that never falls. A node's count can, when rows are unlearned or
+// a label comes late, and Prometheus would take that for a restart.
+type total struct{ count, shown uint64 }
 
 // Describe is empty because some series exist only for some models.
-func (collector) Describe(chan<- *prometheus.Desc) {}
+func (*collector) Describe(chan<- *prometheus.Desc) {}
 
-func (c collector) Collect(out chan<- prometheus.Metric) {
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
 	status, errStatus := c.node.Status(ctx, &controlv1.StatusRequest{})
@@ -28,7 +41,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 		return
 	}
-	s := sink{out: out}
+	s := sink{out: out, totals: c.totals}
 	s.counters(status.GetCounters())
 	s.status(status)
 	s.models(status, estimate.GetModels())
@@ -76,12 +89,13 @@ func (s sink) status(status *controlv1.StatusResponse) {
 type sink struct {
 	out    chan<- prometheus.Metric
 	labels prometheus.Labels
+	totals map[string]total
 }
 
 func (s sink) with(label, value string) sink {
 	labels := prometheus.Labels{label: value}
 	maps.Copy(labels, s.labels)
-	return sink{s.out, labels}
+	return sink{s.out, labels, s.totals}
 }
 
 func (s sink) split(name, help, label string, counts map[string]uint64) {
@@ -91,7 +105,11 @@ func (s sink) split(name, help, label string, counts map[string]uint64) {
 }
 
 func (s sink) counter(name, help string, count uint64) {
-	s.add(name+"_total", help, prometheus.CounterValue, float64(count))
+	series := fmt.Sprint(name, s.labels)
+	last := s.totals[series]
+	now := total{count, last.shown + count - min(count, last.count)}
+	s.totals[series] = now
+	s.add(name+"_total", help, prometheus.CounterValue, float64(now.shown))
 }
 
 func (s sink) gauge(name, help string, value float64) {

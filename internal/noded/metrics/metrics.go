@@ -29,7 +29,7 @@ type Node interface {
 // /problems, which fails and lists them while it has any.
 func Handler(node Node) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{node}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(&collector{node: node, totals: make(map[string]total)}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	// A compressor would cost a megabyte of memory to save a few kilobytes.
 	mux.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))

@@ -13,15 +13,16 @@ import (
 
 // A fakeNode has a model for each target, and a sensor in trouble if it has problems.
 type fakeNode struct {
-	targets  []string
-	problems []*controlv1.Problem
-	err      error
+	targets   []string
+	unlearned uint64 // of its 3 samples
+	problems  []*controlv1.Problem
+	err       error
 }
 
 func (n fakeNode) Status(context.Context, *controlv1.StatusRequest) (*controlv1.StatusResponse, error) {
 	s := &controlv1.StatusResponse{Node: "n", Problems: n.problems}
 	for _, target := range n.targets {
-		s.Models = append(s.Models, &controlv1.ModelStatus{Target: target, Counters: &controlv1.Counters{Samples: 3}})
+		s.Models = append(s.Models, &controlv1.ModelStatus{Target: target, Counters: &controlv1.Counters{Samples: 3 - n.unlearned}})
 	}
 	return s, n.err
 }
@@ -84,6 +85,22 @@ func TestEndpoints(t *testing.T) {
 	} {
 		if status, body := get(t, c.node, c.path); status != c.status || !strings.Contains(body, c.text) {
 			t.Errorf("%s: want status %d and %q, got %d and:\n%s", c.path, c.status, c.text, status, body)
+		}
+	}
+}
+
+func TestACounterNeverFallsAndGoesOnRising(t *testing.T) {
+	node := &fakeNode{targets: []string{"y"}}
+	handler := Handler(node)
+	for _, step := range []struct {
+		unlearned uint64
+		want      string
+	}{{0, "3"}, {2, "3"}, {1, "4"}} {
+		node.unlearned = step.unlearned
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+		if want := `kindred_rows_total{outcome="learned"} ` + step.want + "\n"; !strings.Contains(response.Body.String(), want) {
+			t.Errorf("with %d unlearned, want %q in:\n%s", step.unlearned, want, response.Body)
 		}
 	}
 }
