@@ -1,16 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"kindred/client"
 	"kindred/internal/cli"
 	"kindred/internal/netctl/dashboard"
 	"kindred/internal/netctl/demo"
@@ -64,30 +61,23 @@ func (f *demoFlags) run(cmd *cobra.Command) error {
 	defer d.Close()
 	tasks, ctx := errgroup.WithContext(cmd.Context())
 	if f.dashboard {
-		c, err := client.New("")
-		if err != nil {
-			return err
-		}
-		defer c.Close()
 		listener, err := listenForDashboard(f.listen, cmd.OutOrStdout())
 		if err != nil {
 			return err
 		}
 		tasks.Go(func() error {
-			return dashboard.Dashboard{First: c.Node(d.Addr()), Truth: town.Columns()[town.Truth]}.Serve(ctx, listener)
+			return dashboard.Dashboard{First: d.Node(), Truth: town.Columns()[town.Truth]}.Serve(ctx, listener)
 		})
 	}
-	tasks.Go(func() error { return f.play(ctx, d, cmd.OutOrStdout()) })
-	return tasks.Wait()
-}
-
-func (f *demoFlags) play(ctx context.Context, d *demo.Demo, out io.Writer) error {
-	if err := d.Play(ctx); err != nil {
+	tasks.Go(func() error {
+		if err := d.Play(ctx); err != nil {
+			return err
+		}
+		if f.stay || f.dashboard {
+			return d.Stay(ctx)
+		}
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "\nTo see whether it would help your own sensors: netctl replay --help")
 		return err
-	}
-	if f.stay || f.dashboard {
-		return d.Stay(ctx)
-	}
-	fmt.Fprintln(out, "\nTo see whether it would help your own sensors: netctl replay --help")
-	return nil
+	})
+	return tasks.Wait()
 }

@@ -37,14 +37,12 @@ func (d Dashboard) Serve(ctx context.Context, listener net.Listener) error {
 	o := newObserver(d.First, d.Truth)
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServerFS(page))
-	mux.Handle("/api/fleet", answer(func(r *http.Request) (any, error) {
-		return o.latest().view(r.FormValue("column"), d.LatLon), nil
+	mux.Handle("/api/fleet", answer(o, func(s *snapshot, r *http.Request) (fleetView, error) {
+		return s.view(r.FormValue("column"), d.LatLon), nil
 	}))
-	mux.Handle("/api/node", answer(func(r *http.Request) (any, error) {
-		return o.latest().detail(r.FormValue("node"), r.FormValue("column"))
-	}))
-	mux.Handle("/api/series", answer(func(r *http.Request) (any, error) { return o.latest().chart(r) }))
-	mux.Handle("/api/explain", answer(func(r *http.Request) (any, error) { return o.latest().explain(r) }))
+	mux.Handle("/api/node", answer(o, (*snapshot).detail))
+	mux.Handle("/api/series", answer(o, (*snapshot).chart))
+	mux.Handle("/api/explain", answer(o, (*snapshot).explain))
 	mux.HandleFunc("/api/series.csv", func(w http.ResponseWriter, r *http.Request) {
 		if c, err := o.latest().chart(r); !failed(w, err) {
 			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
@@ -63,17 +61,12 @@ func (d Dashboard) Serve(ctx context.Context, listener net.Listener) error {
 	return tasks.Wait()
 }
 
-// answer serves as JSON what get returns.
-func answer(get func(*http.Request) (any, error)) http.HandlerFunc {
+// answer serves as JSON what get finds in the latest snapshot.
+func answer[T any](o *observer, get func(*snapshot, *http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v, err := get(r)
-		var body []byte
-		if err == nil {
-			body, err = json.Marshal(v)
-		}
-		if !failed(w, err) {
+		if v, err := get(o.latest(), r); !failed(w, err) {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = w.Write(body) // a browser that has gone needs no reply
+			failed(w, json.NewEncoder(w).Encode(v)) // which writes nothing if v cannot be encoded
 		}
 	}
 }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -120,7 +121,8 @@ type nodeDetail struct {
 	Last  int64 `json:"last"`
 }
 
-func (s *snapshot) detail(name, column string) (nodeDetail, error) {
+func (s *snapshot) detail(request *http.Request) (nodeDetail, error) {
+	name, column := request.FormValue("node"), request.FormValue("column")
 	r, ok := s.nodes[name]
 	if !ok {
 		return nodeDetail{}, errNoNode

@@ -47,7 +47,6 @@ func (s *station) kill() {
 
 // A Demo is a running fleet.
 type Demo struct {
-	interval time.Duration
 	tick     <-chan time.Time
 	fleet    *fleet.Fleet
 	client   *client.Client
@@ -63,10 +62,10 @@ func Start(ctx context.Context, f *fleet.Fleet, interval time.Duration, out io.W
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{interval: interval, tick: time.Tick(interval), fleet: f, client: c, display: newDisplay(out)}
+	d := &Demo{tick: time.Tick(interval), fleet: f, client: c, display: newDisplay(out)}
 	d.display.say(introduction)
 	for i := range stations {
-		if err := d.add(ctx, i); err != nil {
+		if err := d.add(ctx, i, interval); err != nil {
 			d.Close()
 			return nil, err
 		}
@@ -74,9 +73,9 @@ func Start(ctx context.Context, f *fleet.Fleet, interval time.Duration, out io.W
 	return d, nil
 }
 
-func (d *Demo) add(ctx context.Context, i int) error {
+func (d *Demo) add(ctx context.Context, i int, interval time.Duration) error {
 	sensor := town.NewSensor(i, seed)
-	flags := append(town.ModelFlags(), "--monitor=temp", "--interval="+d.interval.String(), fmt.Sprintf("--position=%.2f,%.2f", sensor.X, sensor.Y))
+	flags := append(town.ModelFlags(), "--monitor=temp", "--interval="+interval.String(), fmt.Sprintf("--position=%.2f,%.2f", sensor.X, sensor.Y))
 	if i > 0 {
 		flags = append(flags, "--join="+d.stations[0].process.Gossip)
 	}
@@ -88,8 +87,8 @@ func (d *Demo) add(ctx context.Context, i int) error {
 	return nil
 }
 
-// Addr returns the address of a node that stays up to the end.
-func (d *Demo) Addr() string { return d.stations[stations-1].process.Listen }
+// Node returns a node that stays up to the end.
+func (d *Demo) Node() *client.Node { return d.stations[stations-1].node }
 
 // Close ends every node. They have no state to save.
 func (d *Demo) Close() {
@@ -140,7 +139,7 @@ func (d *Demo) act(ctx context.Context) error {
 
 // Stay goes on feeding the nodes until ctx ends.
 func (d *Demo) Stay(ctx context.Context) error {
-	d.display.say(fmt.Sprintf("\nThe nodes stay up until Ctrl-C. In another terminal, try:\n\n  netctl --addr %s estimates --all --watch\n", d.Addr()))
+	d.display.say(fmt.Sprintf("\nThe nodes stay up until Ctrl-C. In another terminal, try:\n\n  netctl --addr %s estimates --all --watch\n", d.Node().Addr))
 	for {
 		if err := d.step(ctx); err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -21,12 +20,8 @@ The readings are generated, so errors can be measured against the truth, and
 an hour of them passes in a moment.
 `
 
-const (
-	// logEvery is the steps between lines of progress when output is piped.
-	logEvery = 10
-	// historySteps is how much history fits beside its label in 80 columns.
-	historySteps = 60
-)
+// logEvery is the steps between lines of progress when output is piped.
+const logEvery = 10
 
 var groupColours = []text.Color{text.FgCyan, text.FgYellow, text.FgMagenta, text.FgGreen, text.FgBlue, text.FgRed}
 
@@ -64,13 +59,14 @@ func (d *display) say(words string) {
 func (d *display) show(s observation, step int, last bool) {
 	together, alone := s.errors()
 	d.together, d.alone = append(d.together, together), append(d.alone, alone)
+	progress := fmt.Sprintf("   label %3d: %-10s error %5.2f µg/m³, alone %5.2f\n", step, output.Count(len(s.groups), "group")+",", together, alone)
 	switch {
 	case d.screen != nil:
-		d.write(d.screen, d.table(s)+"\n"+d.history())
+		d.write(d.screen, d.table(s)+"\n"+progress)
 	case last:
 		d.say("\n" + d.table(s))
 	case step == 1 || step%logEvery == 0:
-		d.say(fmt.Sprintf("   label %3d: %-10s error %5.2f µg/m³, alone %5.2f\n", step, output.Count(len(s.groups), "group")+",", together, alone))
+		d.say(progress)
 	}
 	if last {
 		d.say("\n" + d.verdict(s))
@@ -99,21 +95,6 @@ func (d *display) table(s observation) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// history draws the two errors over time, on one logarithmic scale.
-func (d *display) history() string {
-	const low, high = 0.2, 5.0 // µg/m³
-	bars := []rune("▁▂▃▄▅▆▇█")
-	line := func(label string, errors []float64) string {
-		var spark []rune
-		for _, e := range errors[max(0, len(errors)-historySteps):] {
-			height := math.Log(min(max(e, low), high)/low) / math.Log(high/low)
-			spark = append(spark, bars[int(math.Round(height*float64(len(bars)-1)))])
-		}
-		return fmt.Sprintf("%-9s%5.2f  %s\n", label, errors[len(errors)-1], string(spark))
-	}
-	return line("together", d.together) + line("alone", d.alone)
 }
 
 // verdict sums an act up. Its errors are over the act's last third, since

@@ -13,7 +13,7 @@ import (
 // A Report is what the page is made from.
 type Report struct {
 	// Method says in sentences what was replayed, and what was held out.
-	Method []string
+	Method string
 	// Dated is set if the times are calendar times, so that there are hours and days.
 	Dated            bool
 	Models           []Model

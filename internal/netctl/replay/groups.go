@@ -9,8 +9,8 @@ import (
 	"kindred/internal/netctl/groups"
 )
 
-// probeRows is about how many readings two groups' models are compared on.
-const probeRows = 64
+// The first mostGroups groups are compared, on about probeRows readings.
+const mostGroups, probeRows = 12, 64
 
 // A Grouping is one model's groups at the end of a run.
 type Grouping struct {

@@ -29,8 +29,6 @@ const (
 	// MaxProcesses is the most nodes that are run as processes. They then hold
 	// some gigabytes of memory, and this process about 1,000 open files.
 	MaxProcesses = 256
-	// maxRequestValues leaves room in a message for all but the values.
-	maxRequestValues = transport.MaxMessageBytes / 8 * 3 / 4
 	// exitWithin is how long after its stream a dying process is seen to end.
 	exitWithin = 2 * time.Second
 )
@@ -157,11 +155,7 @@ func (p *processes) playOne(d *daemon, end learn.Time, last bool) error {
 	for r := range d.readings(end) {
 		request.Times, request.Values = append(request.Times, int64(r.Time)), append(request.Values, r.Values...)
 	}
-	rows := len(request.Times)
-	if limit := maxRequestValues / (len(p.run.rec.columns) + 1); rows > limit {
-		return fmt.Errorf("a node has %d rows in one round, over the limit of %d for --processes: check --time-column", rows, limit)
-	}
-	request.RowsPerRound, d.plan = []uint32{uint32(rows)}, nil
+	request.RowsPerRound, d.plan = []uint32{uint32(len(request.Times))}, nil
 	if err := d.stream.Send(request); err != nil && !errors.Is(err, io.EOF) { // Recv has the cause of an EOF
 		return p.blame(d, err)
 	}

@@ -213,7 +213,7 @@ func TestKernelModelOnSigns(t *testing.T) {
 	}))
 	c.Model.Algorithm, c.Model.Features, c.Compare = "fbqdklms", []string{"a", "b", "a^2"}, []string{"auto"}
 	s := replay(t, c)
-	if *s.Together.ErrorRate > 0.1 || *s.LastLabel.ErrorRate < 0.4 || s.Together.Centres == 0 || s.Nodes[0].Centres == 0 || !strings.Contains(s.Text(), "sign wrong") {
+	if *s.Together.ErrorRate > 0.1 || *s.LastLabel.ErrorRate < 0.4 || s.Together.Centres == 0 || s.Nodes[0].Centres == 0 || !strings.Contains(s.Text(), "ERROR RATE") {
 		t.Error(s.Text())
 	}
 	if _, high, _ := strings.Cut(s.Ranges["a"], ":"); !(number(high) < 5) || s.Ranges["b"] != "2.5:7.5" {

@@ -16,9 +16,6 @@ import (
 	"kindred/learn"
 )
 
-// mostReportedEvents is about twenty printed pages.
-const mostReportedEvents = 1000
-
 // report writes the page of --report, if it is wanted.
 func (x *experiment) report(s *Summary) error {
 	if x.Report == "" {
@@ -26,11 +23,8 @@ func (x *experiment) report(s *Summary) error {
 	}
 	span := fmt.Sprintf("The readings run from %s to %s.", readable(offline.TimeText(x.ends[0])), readable(offline.TimeText(x.ends[len(x.ends)-1])))
 	r := evaluation.Report{
-		Method: []string{strings.Join(slices.Insert(s.method(), 1, span), " ")}, Dated: x.input.Clock == input.Dated,
-		Monitors: s.monitorsTable(), Events: s.eventsTable(mostReportedEvents),
-	}
-	if len(s.Events) > mostReportedEvents {
-		r.Method = append(r.Method, fmt.Sprintf("Of %d events, the first %d are listed.", len(s.Events), mostReportedEvents))
+		Method: strings.Join(slices.Insert(s.method(), 1, span), " "), Dated: x.input.Clock == input.Dated,
+		Monitors: s.monitorsTable(), Events: eventsTable(s.Events),
 	}
 	for m, model := range s.models() {
 		r.Models = append(r.Models, x.reportModel(m, model))
@@ -53,12 +47,8 @@ func (x *experiment) reportModel(m int, s *ModelSummary) evaluation.Model {
 	quantity, description := x.settings.Quantities[s.Target], x.models[m].Description()
 	model := evaluation.Model{
 		Target: s.Target, Raw: s.RawFeature, Unit: quantity.Unit, DeviceClass: quantity.DeviceClass,
-		Verdict: s.verdict(), Predictors: s.resultsTable(), Notes: slices.Concat(s.scoringText(), s.inputText()),
+		Verdict: s.verdict(), Groups: s.groupsText(), Predictors: s.resultsTable(), Notes: slices.Concat(s.scoringText(), s.inputText()),
 	}
-	for i, group := range s.Groups {
-		model.Groups = append(model.Groups, fmt.Sprintf("Group %d: %s.", i+1, strings.Join(group, ", ")))
-	}
-	model.Groups = append(model.Groups, s.differencesText()...)
 	after, raw := x.together.after, slices.Index(description.Features, s.RawFeature)
 	for i, n := range s.Nodes {
 		t, heldOut := x.nodes[i].truths[m], x.scored(m, i, true)

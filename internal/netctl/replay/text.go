@@ -10,16 +10,13 @@ import (
 	"time"
 
 	"kindred/internal/lists"
+	"kindred/internal/netctl/offline"
 	"kindred/internal/netctl/output"
 	"kindred/internal/table"
 )
 
-// Past these lengths, a list is for --json.
-const (
-	mostNodes  = 200
-	mostGroups = 12
-	mostEvents = 20
-)
+// eventsPrinted is how many events the text lists. The page and JSON have all.
+const eventsPrinted = 20
 
 // Text lays the summary out for people. A model's verdict comes last, where a long
 // table does not push it off the screen.
@@ -28,21 +25,19 @@ func (s *Summary) Text() string {
 	if s.Monitors != nil {
 		paragraphs = append(paragraphs, "Each reading after the warm-up, against the estimate that would have stood in for it:\n"+s.monitorsTable().String())
 	}
-	if len(s.Events) > 0 {
-		paragraphs = append(paragraphs, s.eventsTable(mostEvents).String()+more(len(s.Events)-mostEvents))
+	if shown := min(len(s.Events), eventsPrinted); shown > 0 {
+		more := output.If(shown < len(s.Events), output.Line("  and %d more", len(s.Events)-shown))
+		paragraphs = append(paragraphs, eventsTable(s.Events[:shown]).String()+more)
 	}
 	for _, m := range s.models() {
 		if s.Models != nil {
 			paragraphs = append(paragraphs, output.Line("== %s ==", m.Target))
 		}
-		paragraphs = append(paragraphs, m.nodesText(), output.Lines(m.inputText()...)+m.groupsText(),
-			output.Line("Error in %s, for the next label and after labels stop:", m.Target)+m.resultsTable().String()+output.Lines(m.scoringText()...), output.Lines(m.verdict()...)+output.Lines(m.advice()...))
+		results := output.Line("Error in %s, for the next label and after labels stop:", m.Target) + m.resultsTable().String() + output.Lines(m.scoringText()...)
+		paragraphs = append(paragraphs, m.nodesTable().String(), output.Lines(slices.Concat(m.inputText(), m.groupsText())...), results, output.Lines(m.verdict()...))
 	}
 	return strings.Join(paragraphs, "\n")
 }
-
-// more counts what a list leaves out, if n is over 0.
-func more(n int) string { return output.If(n > 0, output.Line("  and %d more", n)) }
 
 // method says what was replayed.
 func (s *Summary) method() []string {
@@ -61,32 +56,21 @@ func (s *Summary) monitorsTable() *output.Table {
 	return t
 }
 
-func (s *Summary) eventsTable(most int) *output.Table {
+func eventsTable(events []offline.Event) *output.Table {
 	t := output.NewTable("NODE", "COLUMN", "EVENT", "START", "RAISED", "END", "SIZE")
-	for _, e := range s.Events[:min(len(s.Events), most)] {
+	for _, e := range events {
 		t.Add(e.Node, e.Column, e.Kind, e.Start, e.Raised, e.End, e.Size)
 	}
 	return t
 }
 
-func (s *ModelSummary) nodesText() string {
-	nodes, footer := s.Nodes, ""
-	if len(nodes) > mostNodes {
-		nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b NodeSummary) int {
-			return cmp.Compare(*cmp.Or(b.Together.RMSE, new(float64)), *cmp.Or(a.Together.RMSE, new(float64)))
-		})[:mostNodes]
-		footer = output.Line("These %d nodes have the largest errors; --json lists all %d.", mostNodes, len(s.Nodes))
-	}
+func (s *ModelSummary) nodesTable() *output.Table {
 	t := output.NewTable("NODE", "ROWS", "RMSE", "ALONE", "LAST LABEL", "COVERAGE", "AFTER STOP", "ERROR RATE", "CENTRES", "GROUP", "NOTES")
-	for _, n := range nodes {
-		notes := n.Counts.flaws()
-		if n.Unlike {
-			notes = slices.Insert(notes, 0, "unlike its peers")
-		}
+	for _, n := range s.Nodes {
 		t.Add(n.Node, n.Counts.Rows, n.Together.RMSE, n.Alone.RMSE, n.LastLabel.RMSE, output.Percent(n.Together.Coverage),
-			n.Together.AfterStop.RMSE, output.Percent(n.Together.ErrorRate), output.If(n.Centres > 0, n.Centres), output.If(n.Group > 0, n.Group), notes)
+			n.Together.AfterStop.RMSE, output.Percent(n.Together.ErrorRate), output.If(n.Centres > 0, n.Centres), output.If(n.Group > 0, n.Group), n.Counts.flaws())
 	}
-	return t.String() + footer
+	return t
 }
 
 // flaws lists the counts of what was wrong with the rows, where not zero.
@@ -126,18 +110,14 @@ func (s *ModelSummary) inputText() (sentences []string) {
 	return sentences
 }
 
-func (s *ModelSummary) groupsText() string {
-	if s.Together.RMSE == nil && s.Together.Stopped != "" {
-		return ""
+// groupsText names the groups, and says how they differ.
+func (s *ModelSummary) groupsText() (sentences []string) {
+	if s.Together.RMSE != nil || s.Together.Stopped == "" {
+		sentences = append(sentences, fmt.Sprintf("Found %s of linked nodes.", output.Count(len(s.Groups), "group")))
 	}
-	text := output.Line("Found %s of linked nodes.", output.Count(len(s.Groups), "group"))
-	for i, group := range s.Groups[:min(len(s.Groups), mostGroups)] {
-		text += output.Line("  %d: %s", i+1, output.Some(group))
+	for i, group := range s.Groups {
+		sentences = append(sentences, fmt.Sprintf("  %d: %s", i+1, strings.Join(group, ", ")))
 	}
-	return text + more(len(s.Groups)-mostGroups) + output.Lines(s.differencesText()...)
-}
-
-func (s *ModelSummary) differencesText() (sentences []string) {
 	if len(s.Unlike) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Unlike every peer tried, so check the sensor and its units: %s.", output.Some(s.Unlike)))
 	}

@@ -118,53 +118,35 @@ func (s *ModelSummary) rivalsText() (sentences []string) {
 	return sentences
 }
 
-// advice says what to try next.
-func (s *ModelSummary) advice() []string {
-	if s.Scored < fewestLabels || s.Together.against(s.LastLabel.Score) != Hurts {
-		return nil
-	}
-	return []string{fmt.Sprintf("Repeating the last label beats the model. If labels will always come this often, try adding %s@1 to --features.", s.Target)}
-}
-
-func (s *ModelSummary) fleetText() []string {
+func (s *ModelSummary) fleetText() (sentences []string) {
 	if len(s.Nodes) == 1 {
 		return []string{"No verdict on the fleet: there is only one node. If a column names the nodes, give it as --node-column."}
 	}
-	var sentences []string
 	say := func(when string, verdict Verdict, of func(Scores) Score) {
 		nodes := make(map[Verdict]int)
 		for _, n := range s.Nodes {
 			nodes[of(n.Together).against(of(n.Alone))]++
 		}
-		headline := map[Verdict]string{Helps: "helps this fleet", Same: "makes little difference to this fleet", Hurts: "hurts this fleet"}[verdict]
-		sentences = append(sentences, fmt.Sprintf("%s, learning together %s: the error is %s alone. It is lower on %d of %d nodes, and higher on %d.",
-			when, headline, relative(of(s.Together.Scores), of(s.Alone.Scores)), nodes[Helps], len(s.Nodes)-nodes[Unknown], nodes[Hurts]))
+		effect := map[Verdict]string{Helps: "helps", Same: "makes little difference to", Hurts: "hurts"}[verdict]
+		sentences = append(sentences, fmt.Sprintf("%s, learning together %s this fleet: the error is %s alone. It is lower on %d of %d nodes, and higher on %d.",
+			when, effect, relative(*of(s.Together.Scores).RMSE, *of(s.Alone.Scores).RMSE), nodes[Helps], len(s.Nodes)-nodes[Unknown], nodes[Hurts]))
 	}
 	if s.VerdictAfterStop != Unknown {
 		say("After labels stop", s.VerdictAfterStop, func(s Scores) Score { return s.AfterStop })
 	}
 	say("While labels come", s.Verdict, func(s Scores) Score { return s.Score })
-	if s.Together.ErrorRate != nil {
-		sentences = append(sentences, fmt.Sprintf("It gets the sign wrong on %s of the rows, against %s alone.", output.Percent(s.Together.ErrorRate), output.Percent(s.Alone.ErrorRate)))
-	}
-	if s.Quality == Poor && (s.Verdict == Helps || s.VerdictAfterStop == Helps) && s.VerdictAfterStop != Hurts {
-		sentences = append(sentences, "The fleet's help is not enough to make the model useful.")
-	}
 	return sentences
 }
 
-// relative says how one known error stands to another.
-func relative(score, baseline Score) string {
-	switch ratio := *score.RMSE / *baseline.RMSE; {
-	case *score.RMSE == *baseline.RMSE:
+// relative says how one error stands to another.
+func relative(rmse, baseline float64) string {
+	switch {
+	case rmse == baseline:
 		return "the same as"
-	case *baseline.RMSE == 0:
-		return "higher than"
-	case ratio < 1:
-		return fmt.Sprintf("%.1f%% lower than", 100*(1-ratio))
-	case ratio < 2:
-		return fmt.Sprintf("%.1f%% higher than", 100*(ratio-1))
-	default:
-		return output.Number(ratio) + " times as high as"
+	case rmse < baseline:
+		return fmt.Sprintf("%.1f%% lower than", 100*(1-rmse/baseline))
+	case rmse < 2*baseline:
+		return fmt.Sprintf("%.1f%% higher than", 100*(rmse/baseline-1))
 	}
+	return "over twice as high as"
 }
