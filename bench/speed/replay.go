@@ -14,7 +14,7 @@ import (
 
 var replayParts = []part{{name: "replay", run: timeReplay, slow: true}, {name: "replay-growth", run: timeReplayGrowth}}
 
-// The small case is a fleet of five kinds of sensor, with a row a minute.
+// The generated fleet has five kinds of sensor, and a row a minute.
 const replayNodes, replayRounds, replayFeatures = 100, 500, 4
 
 // timeReplay times netctl replay beside that of the first release, on a real fleet
@@ -60,15 +60,16 @@ func (l *lab) buildRelease(ctx context.Context) (string, error) {
 
 // timeReplayGrowth times netctl replay as its input grows, and when its clocks differ.
 func timeReplayGrowth(ctx context.Context, l *lab) error {
+	const rounds = 300 // so that the part takes well under a minute
 	cases := []struct {
 		name          string
 		nodes, rounds int
 		unaligned     bool
 	}{
-		{"", replayNodes, replayRounds, false},
-		{"replay at 10× the rows", replayNodes, 10 * replayRounds, false},
-		{"replay at 10× the nodes", 10 * replayNodes, replayRounds, false},
-		{"replay with clocks that are not aligned", replayNodes, replayRounds, true},
+		{"", replayNodes, rounds, false},
+		{"replay at 10× the rows", replayNodes, 10 * rounds, false},
+		{"replay at 10× the nodes", 10 * replayNodes, rounds, false},
+		{"replay with clocks that are not aligned", replayNodes, rounds, true},
 	}
 	var commands [][]string
 	for _, c := range cases {
