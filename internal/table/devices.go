@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,114 +13,151 @@ import (
 
 // The usual names of columns that say where a reading is from, as [plainName] spells them.
 var (
-	deviceNames = strings.Fields(`site sitename siteid sitenum aqsid station stationid stationname location locationid
-		locationname host device deviceid devicename sensorid sensorsid sensorname mac nodeid boxid`)
-	// Outside a long table, these are as likely to hold readings.
-	seriesNames = strings.Fields("sensor poc entityid measurement field topic")
-	unitNames   = strings.Fields("unit units unitofmeasurement unitsofmeasure duration")
+	// One sensor may have several of these in its life.
+	placeNames  = strings.Fields("location locationname host")
+	deviceNames = append(strings.Fields(`site sitename siteid sitenum aqsid station stationid stationname locationid
+		device deviceid devicename sensorid sensorsid sensorname mac nodeid boxid`), placeNames...)
+
+	// coordinates are a place that changes with every row of a sensor that is carried about.
+	coordinates = regexp.MustCompile(`\d\.\d+[,; ]+-?\d+\.\d`)
 )
 
-// A deviceCheck keeps the rows of several devices from being taken for one's.
-type deviceCheck struct {
-	member int   // the column that names a member of the fleet, or -1
-	steady []int // the columns that should not change
-	// simultaneous are a long table's further columns, which should not differ at one time.
-	simultaneous []int
-	first        map[[2]string]timedRow // by node and quantity
+// A deviceColumn follows a column that says where the rows of a table with no node
+// column are from. One value may succeed another, as when a box is moved or replaced.
+// Values that alternate, or whose times overlap, are of several devices.
+type deviceColumn struct {
+	index   int
+	members bool // its first cell names a member of the fleet
+	fixed   bool // nothing could show that a change is a succession
+
+	initial, value string
+	first, last    Time // of the rows with that value
+	direction      int  // -1 if the newest row comes first, or 0 while that is not known
+	briefRuns      int  // how many more values may last for only one time
 }
 
-type timedRow struct {
-	time  Time
-	cells []string
+func (r *Reader) newDeviceColumn(column int) *deviceColumn {
+	name, ordered := plainName(r.header[column]), r.HasTime() || r.source.Stream
+	fixed := !ordered && slices.Contains(deviceNames, name) && !slices.Contains(placeNames, name)
+	return &deviceColumn{index: column, fixed: fixed, briefRuns: one(r.HasTime())}
 }
 
-// newDeviceCheck chooses at the first row which columns to watch. An ordinary file is
-// checked whole at once, so that none of a mixed one is used.
-func (r *Reader) newDeviceCheck() (*deviceCheck, error) {
-	d := &deviceCheck{member: -1, first: make(map[[2]string]timedRow)}
-	// The user may have said that all rows are one node's, or which column tells them apart.
-	pooled := r.options.NodeColumn == None || r.long == nil && (r.HasNode() || !r.want.Others)
-	var unknown []int
+// follow takes in a row's cell, and reports whether the rows can still be one device's.
+func (c *deviceColumn) follow(cell string, t Time) bool {
+	order := t.Compare(c.last)
+	if cell == c.value {
+		if c.last = t; order != 0 {
+			c.direction = order
+		}
+		return true
+	}
+	if c.value != "" {
+		// Of two devices that alternate, the slower never has two times in a row.
+		if c.briefRuns -= one(c.first == c.last); c.fixed || c.briefRuns < 0 || order*c.direction < 0 {
+			return false
+		}
+	}
+	c.value, c.first, c.last = strings.Clone(cell), t, t
+	c.initial = cmp.Or(c.initial, c.value)
+	return true
+}
+
+// checkDevices refuses the last line if it shows that the table mixes several devices.
+func (r *Reader) checkDevices() error {
+	if r.long != nil {
+		return r.checkSeries()
+	}
+	if !r.devicesFound {
+		r.devicesFound = true
+		if err := r.findDevices(); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.devices {
+		if cell := tidy(r.cells[c.index]); c.members && r.isMember(cell) && !strings.EqualFold(cell, r.want.Home) {
+			return r.fail(c.index, fmt.Errorf("%s is another member: send each row to its node with --node-column %s, or all to %s with --node-column none",
+				Quote(cell), ShellWord(r.header[c.index]), r.want.Home))
+		}
+	}
+	if column, err := r.followDevices(r.devices, timedRow{r.row.Time, r.cells}, r.lines); err != nil {
+		return r.fail(column, err)
+	}
+	return nil
+}
+
+// followDevices gives the nth row to some columns, and returns the first that refuses it.
+func (r *Reader) followDevices(columns []*deviceColumn, row timedRow, n int) (column int, err error) {
+	if !r.HasTime() {
+		row.time = Time{Whole: int64(n)}
+	}
+	for _, c := range columns {
+		cell := row.cells[c.index]
+		if cell != c.value || cell == "" {
+			if cell = tidy(cell); isMissing(cell, missingWords) || coordinates.MatchString(cell) {
+				continue
+			}
+		}
+		if !c.follow(cell, row.time) {
+			if cell == c.initial {
+				cell = c.value
+			}
+			return c.index, r.mixed("the table", c.index, c.initial, cell)
+		}
+	}
+	return -1, nil
+}
+
+// findDevices chooses at the first row which columns to follow. It checks a file whole,
+// so that none of a mixed one is used.
+func (r *Reader) findDevices() error {
+	if r.options.NodeColumn == None || r.HasNode() || !r.want.Others {
+		return nil
+	}
+	var named, unknown []int
 	for _, column := range r.spare() {
 		name, cell := plainName(r.header[column]), tidy(r.cells[column])
-		switch {
-		case r.long != nil && (column == r.long.name || column == r.long.value):
-		case r.long != nil && slices.Contains(unitNames, name):
-			d.steady = append(d.steady, column)
-		case pooled:
-		case d.member < 0 && r.isMember(cell) && !r.HasNode() && r.options.NodeName == "" && (!startsNumber(cell) || slices.Contains(deviceNames, name)):
-			d.member = column
-		case slices.Contains(deviceNames, name), r.long != nil && slices.Contains(seriesNames, name):
-			d.steady = append(d.steady, column)
-		case r.long != nil:
-			d.simultaneous = append(d.simultaneous, column)
+		switch isDevice := slices.Contains(deviceNames, name); {
+		case r.isMember(cell) && r.options.NodeName == "" && (isDevice || !startsNumber(cell)):
+			c := r.newDeviceColumn(column)
+			c.members, r.devices = true, append(r.devices, c)
+		case isDevice:
+			named = append(named, column)
 		case !startsNumber(cell) || strings.HasSuffix(name, "id") || name == "sensor" || name == "channel":
 			unknown = append(unknown, column)
 		}
 	}
-	if r.long != nil || r.source.Stream {
-		return d, nil
+	columns := lists.Map(append(named, r.keyColumns(unknown)...), r.newDeviceColumn)
+	if r.source.Stream || len(columns) == 0 {
+		r.devices = append(r.devices, columns...)
+		return nil
 	}
-	columns := slices.Concat(d.steady, r.keyColumns(unknown))
-	d.steady = nil
-	return d, r.checkSuccession(columns)
+	n := 0
+	for row := range r.timesAhead() {
+		n++
+		if column, err := r.followDevices(columns, row, n); err != nil {
+			return &Error{File: r.Name(), Column: r.header[column], Err: err}
+		}
+	}
+	return nil
 }
 
 func (r *Reader) isMember(name string) bool {
 	return slices.ContainsFunc(r.want.Members, func(member string) bool { return strings.EqualFold(member, name) })
 }
 
-// checkDevices refuses the last line if it is of another device than the first line
-// of its node and quantity, or in another unit.
-func (r *Reader) checkDevices() (err error) {
-	if r.devices == nil {
-		if r.devices, err = r.newDeviceCheck(); err != nil {
-			return err
-		}
-	}
-	d := r.devices
-	if d.member >= 0 {
-		if cell := tidy(r.cells[d.member]); cell != "" && !strings.EqualFold(cell, r.want.Home) {
-			return r.fail(d.member, fmt.Errorf("%s is another member or device: send each row to its node with --node-column %s, or all to %s with --node-column none",
-				Quote(cell), ShellWord(r.header[d.member]), r.want.Home))
-		}
-	}
-	if len(d.steady)+len(d.simultaneous) == 0 || len(r.pending) == 0 {
-		return nil
-	}
-	quantity := r.pending[0].quantity
-	first, seen := d.first[[2]string{r.row.Node, quantity}]
-	if !seen {
-		if r.long == nil || slices.Contains(r.want.Columns, quantity) {
-			d.first[[2]string{r.row.Node, quantity}] = timedRow{r.row.Time, slices.Clone(r.cells)}
-		}
-		return nil
-	}
-	watched := d.steady
-	if first.time == r.row.Time {
-		watched = slices.Concat(d.steady, d.simultaneous)
-	}
-	for _, column := range watched {
-		was, is := first.cells[column], r.cells[column]
-		if first.cells[column] = cmp.Or(was, is); was != is && was != "" && is != "" && tidy(was) != tidy(is) {
-			return r.fail(column, r.mixed(column, tidy(was), tidy(is)))
-		}
-	}
-	return nil
-}
-
 // mixed explains that a column has two values where it should have one.
-func (r *Reader) mixed(column int, was, is string) error {
+func (r *Reader) mixed(subject string, column int, was, is string) error {
 	name := r.header[column]
 	remedy := "keep one with --where " + ShellWord(name+"="+was)
 	if !r.HasNode() && !slices.Contains(unitNames, plainName(name)) {
 		remedy = "make each a node with --node-column " + ShellWord(name) + ", or " + remedy + "; if they are one sensor, add --node-column none"
 	}
-	subject := "the table"
-	if r.long != nil {
-		subject = Quote(r.pending[0].quantity)
-	}
 	return fmt.Errorf("%s has readings for both %s and %s: %s", subject, Quote(was), Quote(is), remedy)
+}
+
+type timedRow struct {
+	time  Time
+	cells []string
 }
 
 // timesAhead yields each row that is read. Its cells are valid until the next.
@@ -137,29 +175,6 @@ func (r *Reader) timesAhead() iter.Seq[timedRow] {
 			}
 		}
 	}
-}
-
-// checkSuccession refuses a file unless each value of some columns begins after the one
-// before has ended, as when a box is moved or replaced.
-func (r *Reader) checkSuccession(columns []int) error {
-	if len(columns) == 0 {
-		return nil
-	}
-	var last Time
-	values := make([][]string, len(columns)) // so far, of each column
-	for row := range r.timesAhead() {
-		for i, column := range columns {
-			cell, n := tidy(row.cells[column]), len(values[i])
-			if cell == "" || n > 0 && cell == values[i][n-1] {
-				continue
-			}
-			if values[i] = append(values[i], cell); n > 0 && (row.time.Compare(last) <= 0 || slices.Contains(values[i][:n], cell) || n == sampledRows) {
-				return &Error{File: r.Name(), Column: r.header[column], Err: r.mixed(column, values[i][0], values[i][1])}
-			}
-		}
-		last = row.time
-	}
-	return nil
 }
 
 // keyColumns returns those of some columns that tell apart the rows of each time, with

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ const maxOtherQuantities = 32
 var (
 	valueNames    = []string{"value", "state", "samplemeasurement", "concentration", "reading", "val"}
 	quantityNames = []string{"entityid", "param", "parameter", "parametername", "field", "variable", "pollutant", "metric", "quantity", "name"}
+	unitNames     = []string{"unit", "units", "unitofmeasurement", "unitsofmeasure", "duration"}
+	seriesNames   = append([]string{"sensor", "poc", "entityid", "measurement", "field", "topic"}, deviceNames...)
 )
 
 // A longTable has one reading a row: a column names the quantity, and another
@@ -24,6 +27,11 @@ type longTable struct {
 	views       map[string][]*view // by cell: one, or none for a quantity that is not read
 	quantities  header
 	others      int // how many are read that nobody asked for
+
+	// Of one node's quantity, the steady columns must never change, and the rest must
+	// not differ at the time of its first row.
+	steady, rest []int
+	first        map[[2]string]timedRow // by node and quantity
 }
 
 // findLong sets r.long if the user says that the table is long, or if a wanted
@@ -54,8 +62,23 @@ func (r *Reader) findLong() error {
 	case !r.HasTime():
 		return fmt.Errorf("the table has one reading a row, and no time to join them by: give --time-column one of %s", QuoteAll(r.header))
 	}
-	r.long = &longTable{name: name, value: value, views: make(map[string][]*view)}
+	r.long = r.newLong(name, value)
 	return nil
+}
+
+func (r *Reader) newLong(name, value int) *longTable {
+	l := &longTable{name: name, value: value, views: make(map[string][]*view), first: make(map[[2]string]timedRow)}
+	pooled := r.options.NodeColumn == None
+	for _, column := range r.spare() {
+		switch plain := plainName(r.header[column]); {
+		case column == name || column == value:
+		case slices.Contains(unitNames, plain), !pooled && slices.Contains(seriesNames, plain):
+			l.steady = append(l.steady, column)
+		case !pooled:
+			l.rest = append(l.rest, column)
+		}
+	}
+	return l
 }
 
 // lookForQuantity returns the column of the first cell that names a wanted column,
@@ -103,5 +126,30 @@ func (r *Reader) readQuantity() error {
 		l.others++
 	}
 	l.views[cell], l.quantities = r.pending, append(l.quantities, quantity)
+	return nil
+}
+
+// checkSeries refuses the last line if a wanted quantity is of another device there than
+// in its node's first line, or in another unit.
+func (r *Reader) checkSeries() error {
+	if len(r.pending) == 0 || !slices.Contains(r.want.Columns, r.pending[0].quantity) {
+		return nil
+	}
+	l, quantity := r.long, r.pending[0].quantity
+	first, seen := l.first[[2]string{r.row.Node, quantity}]
+	if !seen {
+		l.first[[2]string{r.row.Node, quantity}] = timedRow{r.row.Time, slices.Clone(r.cells)}
+		return nil
+	}
+	columns := l.steady
+	if first.time == r.row.Time {
+		columns = slices.Concat(l.steady, l.rest)
+	}
+	for _, column := range columns {
+		was, is := first.cells[column], r.cells[column]
+		if first.cells[column] = cmp.Or(was, is); was != is && was != "" && is != "" && tidy(was) != tidy(is) {
+			return r.fail(column, r.mixed(Quote(quantity), column, tidy(was), tidy(is)))
+		}
+	}
 	return nil
 }

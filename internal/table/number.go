@@ -49,8 +49,7 @@ func (n *Numbers) Parse(cell string) (v float64, err error) {
 	cell = strings.TrimSpace(cell)
 	v, ok := n.parsePlain(cell)
 	if !ok {
-		same := func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, cell) }
-		if slices.ContainsFunc(n.words, same) || slices.ContainsFunc(missingWords, same) {
+		if isMissing(cell, n.words) || isMissing(cell, missingWords) {
 			return math.NaN(), nil
 		}
 		if v, err = n.parseLocal(cell); err != nil {
@@ -61,6 +60,10 @@ func (n *Numbers) Parse(cell string) (v float64, err error) {
 		return math.NaN(), nil
 	}
 	return v, nil
+}
+
+func isMissing(cell string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, cell) })
 }
 
 // parsePlain hands strconv what needs no more than the known decimal mark.

@@ -87,9 +87,11 @@ type Reader struct {
 	time      timeColumns
 	timeFault error
 	numbers   *Numbers
-	views     []*view      // those of every line
-	long      *longTable   // if not nil, it has the views
-	devices   *deviceCheck // nil before the first row
+	views     []*view    // those of every line
+	long      *longTable // if not nil, it has the views
+
+	devices      []*deviceColumn // those that are checked row by row
+	devicesFound bool
 
 	cells   []string
 	pending []*view // the views of cells that are yet to be delivered

@@ -67,6 +67,46 @@ func withTimes(header, first, second string) string {
 	return edit("time", header, "2024-03-01 00:00", first, "2024-03-14 13:30", second)
 }
 
+// Each row is a time and a place. A column that the model does not read was always
+// free to change, as long as the rows can be one sensor's.
+func TestAMovedSensorIsOneDevice(t *testing.T) {
+	for rows, mixed := range map[string]bool{
+		"1,lab 2,lab 3,roof 4,roof 5,lab 6,lab":             false,
+		"6,roof 5,roof 4,roof 3,lab 2,lab":                  false,
+		"1,lab 2,lab 2,roof 3,roof 3,lab 4,lab":             false,
+		"1,lab 2,unknown 3,lab 4,NA 5,lab":                  false,
+		"1,52.1;4.3 2,52.2;4.3 3,52.1;4.3":                  false,
+		"1,lab 2,roof 3,lab":                                true,
+		"1,lab 1,lab 1,roof 1,roof 2,lab":                   true,
+		"1,lab 2,lab 3,roof 4,lab 5,lab 6,roof 7,lab":       true,
+		"1,lab 2,lab 3,lab 2,roof 3,roof":                   true,
+		"3,lab 2,lab 1,lab 3,roof 2,roof":                   true,
+		"1,lab 2,lab 3,site 4,site 5,roof 6,roof 7,nowhere": false,
+	} {
+		text := "time,location,PM2.5,temp\n" + strings.ReplaceAll(rows+" ", " ", ",1,2\n")
+		for _, members := range [][]string{nil, {"lab"}} {
+			want := table.Want{Columns: want.Columns, Others: true, Home: "lab", Members: members}
+			for _, source := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+				if _, err := readAll(source, want, table.Options{}); (err != nil) != mixed {
+					t.Errorf("%s from a %T, among %v: %v", rows, source, members, err)
+				}
+			}
+		}
+	}
+}
+
+func TestWithNoTimesOnlyAPlaceOrAStreamMayChange(t *testing.T) {
+	want := table.Want{Columns: want.Columns, Others: true}
+	for name, mixed := range map[string]bool{"location": false, "host": false, "status": false, "device": true, "station": true} {
+		text := name + ",PM2.5,temp\na,1,2\na,1,2\nb,1,2\nb,1,2\n"
+		_, inFile := readAll(strings.NewReader(text), want, table.Options{})
+		_, inStream := readAll(iotest.OneByteReader(strings.NewReader(text)), want, table.Options{})
+		if (inFile != nil) != mixed || inStream != nil {
+			t.Errorf("%s: %v in a file, and %v in a stream", name, inFile, inStream)
+		}
+	}
+}
+
 func variants() map[string]string {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(edit(",", "\t", "\n", "\r\n"))
 	return map[string]string{
