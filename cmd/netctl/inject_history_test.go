@@ -93,6 +93,18 @@ func TestInjectSendsNothingOfAFileThatMixesDevices(t *testing.T) {
 	wantLearned(t, n, rows)
 }
 
+// A board with no clock of its own logs a few rows in 1970 after each start.
+func TestInjectGoesOnWhenALogGainsMoreWrongDates(t *testing.T) {
+	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 24, 1)
+	dated := hourly(2024, rows[:20])
+	first := append([]string{"1970-01-01 00:00:10," + rows[20], "1970-01-01 00:01:10," + rows[21]}, dated[:10]...)
+	second := append([]string{"1970-01-01 00:00:12," + rows[22], "1970-01-01 00:01:12," + rows[23]}, dated[10:]...)
+	ctl(t, n, "inject", csvFile(t, "time,a,b,y", first)).OK(t)
+	grown := ctl(t, n, "inject", csvFile(t, "time,a,b,y", slices.Concat(first, second)))
+	wantPhrases(t, grown.OK(t), "New: 10 rows")
+	wantPhrases(t, grown.Stderr, "are left out", "--from-start")
+}
+
 func TestInjectSortsTheRestOfAFileThatBeginsInOrder(t *testing.T) {
 	n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 5000, 1)
 	dated := hourly(2024, rows)

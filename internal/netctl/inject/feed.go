@@ -33,10 +33,17 @@ type feedKey struct {
 	early, ahead bool
 }
 
-// checkComplete refuses a source that has ended before the rows that a node has of it.
-func (s *source) checkComplete() error {
-	for _, f := range s.feeds {
-		if f != nil && f.skipping {
+// checkComplete refuses a source that has ended without the rows that a node has of it.
+// Rows with wrong dates do not stop the others: a board with no clock logs a few more
+// after each start, and sorting puts those among the earlier ones.
+func (job Job) checkComplete(s *source) error {
+	for key, f := range s.feeds {
+		switch {
+		case f == nil || !f.skipping:
+		case f.misdated && s.feeds[feedKey{node: key.node}] != nil:
+			job.note(fmt.Sprintf("Those rows of %s are left out, since node %s has had others that begin alike. To learn them all again, add --from-start.",
+				s.name, f.node.Self.GetNode()))
+		default:
 			return f.changed()
 		}
 	}
@@ -117,7 +124,7 @@ func (f *feed) count(r intake.Reading, asked int) (has bool, err error) {
 		f.skipped, f.skipping = f.read.rows, false
 	case f.read == f.stored:
 		f.repeated = f.read.rows
-	case f.read.rows == f.stored.rows && has:
+	case f.read.rows == f.stored.rows && has && !f.misdated:
 		return has, f.changed()
 	}
 	return has, nil
