@@ -28,7 +28,34 @@ const learnerTurns = 301
 func timeLearners(_ context.Context, l *lab) error {
 	return cmp.Or(timeLMS(l, 8), timeLMS(l, 64), timeInsertion(l, 2), timeInsertion(l, 8),
 		timeLongestCall(l, auto.Algorithm, 8), timeLongestCall(l, auto.Algorithm, 32),
-		timeLongestCall(l, autokernel.Algorithm, 8), timeLongestCall(l, autokernel.Algorithm, 32))
+		timeLongestCall(l, autokernel.Algorithm, 8), timeLongestCall(l, autokernel.Algorithm, 32),
+		timeBulkRound(l, kernel.FBQDKLMS), timeBulkRound(l, kernel.QDKLMS), timeBulkRound(l, kernel.DKLMS))
+}
+
+// timeBulkRound times a round in which every neighbour sends a full batch of samples, as
+// in a bulk load, and the dictionary is large.
+func timeBulkRound(l *lab, a learn.Algorithm) error {
+	const features, neighbours, labels, rounds = 8, 8, 20_000, 9
+	learner, err := rangedModel(a, features, 6).New()
+	if err != nil {
+		return err
+	}
+	err = adapt(learner, drawRows(features, labels))
+	learner.SetNeighbours(scenario.Isolated(neighbours).Names)
+	batch := &learn.Message{Verdict: learn.Same, Samples: newReadings(features).appendRows(nil, 0, learn.MaxBatch)}
+	var took []time.Duration
+	for range rounds {
+		learner.Share(make([]learn.Message, neighbours))
+		start := time.Now()
+		err = cmp.Or(err, learner.Combine(slices.Repeat([]*learn.Message{batch}, neighbours)))
+		took = append(took, time.Since(start))
+	}
+	slices.Sort(took)
+	l.Add(report.Row{
+		Figure:   fmt.Sprintf("%s, %d centres, full batches from 8 neighbours: a round, ms", a.Name, learner.Report().Centres),
+		Measured: 1e3 * took[rounds/2].Seconds(), Target: report.AtMost(10),
+	})
+	return err
 }
 
 // timeLongestCall finds the call into a learner that would keep its node from answering

@@ -59,6 +59,8 @@ type peer struct {
 	linked   bool
 	trusted  bool // linked, and this round's samples pass the test too
 
+	waiting []float64 // its samples that are yet to be learned, up to a batch
+
 	asks       bool // it wants a dictionary
 	experience float64
 }
@@ -167,20 +169,27 @@ func (l *learner) Combine(in []*learn.Message) error {
 	}
 	l.members = 1
 	for i, m := range in {
-		if l.hear(&l.peers.Peers[i], m) {
-			l.members++
+		p := &l.peers.Peers[i]
+		if l.receive(p, m); !p.trusted {
+			p.waiting = p.waiting[:0]
+			continue
 		}
+		l.members++
+		width := l.model.features + 1
+		fits := min(len(m.Samples), learn.MaxBatch*width-len(p.waiting))
+		p.waiting = append(p.waiting, m.Samples[:fits]...)
+		l.unshared += uint64((len(m.Samples) - fits) / width)
 	}
-	err := l.learnRound(in)
+	err := l.learnRound()
 	l.join(in)
 	return err
 }
 
-// hear updates p from its message, and reports whether to learn from it.
-func (l *learner) hear(p *peer, m *learn.Message) bool {
+// receive updates p from its message.
+func (l *learner) receive(p *peer, m *learn.Message) {
 	p.heard, p.linked, p.trusted, p.asks = m != nil, false, false, false
 	if m == nil {
-		return false
+		return
 	}
 	if p.asks = len(m.Stats) > 0; p.asks {
 		p.experience = m.Stats[0]
@@ -190,7 +199,6 @@ func (l *learner) hear(p *peer, m *learn.Message) bool {
 	}
 	p.linked = p.accepted && m.Verdict != learn.Apart
 	p.trusted = p.linked && l.test.accepts(p.score)
-	return p.trusted
 }
 
 func (l *learner) Linked(i int) bool { return l.peers.Peers[i].linked }

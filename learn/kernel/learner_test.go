@@ -151,6 +151,26 @@ func TestBulkLoadIsLearnedBeforeAnyExchange(t *testing.T) {
 	}
 }
 
+// Every sample becomes a centre, so the dictionary's size counts them.
+func TestFullBatchesAreSpreadOverRounds(t *testing.T) {
+	const senders = 8
+	f := newFleet(t, sim.Config{Model: model(DKLMS, settings{"join": "empty"})}, 1+senders)
+	for node := range senders {
+		for i := range learn.MaxBatch {
+			x := math.Sin(float64(i))
+			must(t, f.Learner(1+node).Adapt([]float64{x}, wave(x)))
+		}
+	}
+	var sizes []int
+	for range 10 {
+		must(t, f.Exchange())
+		sizes = append(sizes, f.Learner(0).Report().Centres)
+	}
+	if all := len(f.Linked(0)) * learn.MaxBatch; sizes[0] >= all || sizes[9] != all {
+		t.Errorf("the dictionary had %v centres, of %d samples", sizes, all)
+	}
+}
+
 func TestPredictReflectsTheHeldSample(t *testing.T) {
 	l := newFleet(t, sim.Config{Model: model(FBQDKLMS, nil)}, 2).Learner(0)
 	must(t, l.Adapt([]float64{0}, 10))

@@ -2,10 +2,9 @@ package kernel
 
 import (
 	"cmp"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"kindred/learn"
 )
 
 // A rule says how a node learns from the n samples (u_l, d_l) of its
@@ -35,31 +34,39 @@ func (l *learner) ownStep() float64 {
 	return l.eta
 }
 
+// A kernel value costs about as much as the distance over kernelCost more features.
+// maxRoundCost, in features, keeps a node that answers nothing during a round busy for
+// a few milliseconds. At the default budget it allows 2,600 samples of 8 features.
+const kernelCost, maxRoundCost = 8, 1 << 23
+
 // learnRound learns the held sample and those of the trusted neighbours. Where
 // neighbours sent several, it goes through them as through as many rounds: to
 // take all of a batch's errors at once would multiply the step by its length.
-func (l *learner) learnRound(in []*learn.Message) (err error) {
-	width := l.model.features + 1
-	for at := 0; ; at += width {
-		l.rows = l.rows[:0]
-		more := false
-		for i, m := range in {
-			if !l.peers.Peers[i].trusted || at >= len(m.Samples) {
-				continue
-			}
-			more = true
-			if row := m.Samples[at : at+width]; usable(split(row)) {
-				l.rows = append(l.rows, row)
+// Those that would take too long wait for the next round.
+func (l *learner) learnRound() (err error) {
+	d, done := l.model, 0
+	width := d.features + 1
+	for cost, more := 0.0, true; more && cost < maxRoundCost; done += width {
+		l.rows, more = l.rows[:0], false
+		for i := range l.peers.Peers {
+			if waiting := l.peers.Peers[i].waiting; done < len(waiting) {
+				more = true
+				if row := waiting[done : done+width]; usable(split(row)) {
+					l.rows = append(l.rows, row)
+				}
 			}
 		}
-		if len(l.rows) > 0 && len(l.model.staged) == 0 {
+		if len(l.rows) > 0 && len(d.staged) == 0 {
 			l.experience++
 		}
+		cost += float64(len(l.rows)) * float64(len(d.entries)*(d.features+kernelCost))
 		err = cmp.Or(l.learnRows(l.rows), err)
-		if !more {
-			return err
-		}
 	}
+	for i := range l.peers.Peers {
+		p := &l.peers.Peers[i]
+		p.waiting = slices.Delete(p.waiting, 0, min(done, len(p.waiting)))
+	}
+	return err
 }
 
 // learnRows learns the held sample, if any, and one row from each of some
