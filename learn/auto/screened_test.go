@@ -157,3 +157,30 @@ func TestAFewLabelsRuleOutAPeerInAnotherUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestARestartInARunOfWildLabelsChangesNothing(t *testing.T) {
+	for name, wrong := range map[string]func(w *world, y float64) float64{
+		"nonsense":    func(w *world, _ float64) float64 { return 500 + 500*w.rng.Float64() },
+		"one mistake": func(_ *world, y float64) float64 { return y + 50 },
+	} {
+		for _, length := range []int{7, 20, 40} {
+			w, model := newWorld(uint64(length), 2), modelOf(2)
+			steady, restarted := newLearner(t, 2), newLearner(t, 2)
+			for i := range 300 + length + 60 {
+				x, y := w.sample()
+				if 300 <= i && i < 300+length {
+					y = wrong(w, y)
+				}
+				adapt(t, steady, x, y)
+				adapt(t, restarted, x, y)
+				var err error
+				if restarted, err = model.Restore(model.Algorithm.Version, learn.Save(restarted)); err != nil {
+					t.Fatal(err)
+				}
+				if !slices.Equal(restarted.Weights(), steady.Weights()) {
+					t.Fatalf("%d labels of %s: %v, not %v, at label %d", length, name, restarted.Weights(), steady.Weights(), i)
+				}
+			}
+		}
+	}
+}
