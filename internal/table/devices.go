@@ -33,19 +33,20 @@ type deviceColumn struct {
 	initial, value string
 	first, last    Time // of the rows with that value
 	direction      int  // -1 if the newest row comes first, or 0 while that is not known
-	briefRuns      int  // how many more values may last for only one time
+	briefAllowed   int  // how many more values may last for only one time
 }
 
 func (r *Reader) newDeviceColumn(column int) *deviceColumn {
 	name, ordered := plainName(r.header[column]), r.HasTime() || r.source.Stream
 	fixed := !ordered && slices.Contains(deviceNames, name) && !slices.Contains(placeNames, name)
-	return &deviceColumn{index: column, fixed: fixed, briefRuns: one(r.HasTime())}
+	// With times to go by, a first value may have had only one row before a move.
+	return &deviceColumn{index: column, fixed: fixed, briefAllowed: one(r.HasTime())}
 }
 
 // follow takes in a row's cell, and reports whether the rows can still be one device's.
 func (c *deviceColumn) follow(cell string, t Time) bool {
 	order := t.Compare(c.last)
-	if cell == c.value {
+	if strings.EqualFold(cell, c.value) {
 		if c.last = t; order != 0 {
 			c.direction = order
 		}
@@ -53,7 +54,7 @@ func (c *deviceColumn) follow(cell string, t Time) bool {
 	}
 	if c.value != "" {
 		// Of two devices that alternate, the slower never has two times in a row.
-		if c.briefRuns -= one(c.first == c.last); c.fixed || c.briefRuns < 0 || order*c.direction < 0 {
+		if c.briefAllowed -= one(c.first == c.last); c.fixed || c.briefAllowed < 0 || order*c.direction < 0 {
 			return false
 		}
 	}

@@ -76,6 +76,7 @@ func TestAMovedSensorIsOneDevice(t *testing.T) {
 		"1,lab 2,lab 2,roof 3,roof 3,lab 4,lab":             false,
 		"1,lab 2,unknown 3,lab 4,NA 5,lab":                  false,
 		"1,52.1;4.3 2,52.2;4.3 3,52.1;4.3":                  false,
+		"1,lab 2,Lab 3,lab":                                 false,
 		"1,lab 2,roof 3,lab":                                true,
 		"1,lab 1,lab 1,roof 1,roof 2,lab":                   true,
 		"1,lab 2,lab 3,roof 4,lab 5,lab 6,roof 7,lab":       true,
