@@ -12,10 +12,10 @@ import (
 	"kindred/sim/scenario"
 )
 
-// A fault spoils a message.
+// A fault corrupts a message.
 type fault struct {
-	name  string
-	spoil func(m *learn.Message, rng *rand.Rand)
+	name    string
+	corrupt func(m *learn.Message, rng *rand.Rand)
 }
 
 // at gives some nodes of a scenario the fault.
@@ -24,7 +24,7 @@ func (f fault) at(s scenario.Scenario, faulty ...int) scenario.Scenario {
 		return func(from, _ int, m *learn.Message) bool {
 			if slices.Contains(faulty, from) {
 				m.Verdict = learn.Same
-				f.spoil(m, rng)
+				f.corrupt(m, rng)
 			}
 			return true
 		}

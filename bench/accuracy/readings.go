@@ -124,7 +124,7 @@ func (c poorReading) addRow(l *lab) {
 	l.add("RMSE over the noise: "+c.name, s.rmse()/weatherNoise, report.AtMost(c.limit))
 }
 
-// spikeRows spoils one row in 100, and then changes the model for real.
+// spikeRows corrupts one row in 100, and then changes the model for real.
 func spikeRows(l *lab) {
 	const change, settling, rounds = 2000, 60, 3000
 	rng := rand.New(rand.NewPCG(seed, 1))

@@ -185,6 +185,6 @@ func (l *learner) Persist(s *learn.State) {
 	if s.Restoring() {
 		l.group.now = max(l.own.last, l.group.fast.seen)
 		l.own.solve()
-		l.exchange.wake()
+		l.exchange.startMixing()
 	}
 }

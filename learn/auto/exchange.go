@@ -49,8 +49,8 @@ func newExchange(g *group) *exchange {
 	return x
 }
 
-// wake makes the pools mix, and the next message be written afresh.
-func (x *exchange) wake() { x.mixing, x.labelled = memories/x.Leak, true }
+// startMixing makes the pools mix, and the next message be written afresh.
+func (x *exchange) startMixing() { x.mixing, x.labelled = memories/x.Leak, true }
 
 func (x *exchange) reviewing() bool {
 	return x.unreviewed >= reviewRounds || x.age < eagerRounds && x.mixing > 0
@@ -104,7 +104,7 @@ func (x *exchange) combine(in []*learn.Message) {
 		x.mixing, x.labelled, x.solved = max(x.mixing-1, 0), false, false
 	}
 	if empty && x.lasting.Count() > 0 {
-		x.wake()
+		x.startMixing()
 	}
 }
 
@@ -205,7 +205,7 @@ func (x *exchange) begin() {
 	x.gap = cmp.Or(x.gap, x.own.gap)
 	x.forgetEvidence()
 	x.pooled.restart(x.evidence)
-	x.wake()
+	x.startMixing()
 }
 
 // inheritEvidence starts the gains from the record of the node's time alone, in which
@@ -218,7 +218,7 @@ func (x *exchange) inheritEvidence() {
 	x.pooled.restart(x.evidence)
 }
 
-// learn takes one of the node's own labels, and spoils the row.
+// learn takes one of the node's own labels, and overwrites the row.
 func (x *exchange) learn(row []float64, restarted bool) {
 	x.group.learn(row)
 	if x.unreviewed++; restarted {
@@ -228,5 +228,5 @@ func (x *exchange) learn(row []float64, restarted bool) {
 	} else if x.own.withheld {
 		x.restart()
 	}
-	x.wake()
+	x.startMixing()
 }

@@ -13,7 +13,7 @@ const (
 	maxReading = 1e30
 	maxSquare  = 4 * maxReading * maxReading
 	// With minFreedom labels more than weights, a node has some idea of its noise.
-	// Under youngFreedom it is too young to be choosy. With settledFreedom, its own fit
+	// Under youngFreedom it has too few to judge its neighbours. With settledFreedom, its own fit
 	// is worth comparing with those of other periods.
 	minFreedom, youngFreedom, settledFreedom = 3, 6, 20
 	// assumedNoise is the least share of the target that a few labels are taken to leave

@@ -54,7 +54,7 @@ func (g *group) informed() bool { return g.freedom(g.lasting.labels()) >= minFre
 // following reports whether the neighbours' labels go on long after the node's.
 func (g *group) following() bool { return g.through > g.own.period().to }
 
-// learn adds one of the node's own labels to the pools, and spoils the row. The
+// learn adds one of the node's own labels to the pools, and overwrites the row. The
 // estimate is that from before the label.
 func (g *group) learn(row []float64) {
 	informed := g.informed()

@@ -20,7 +20,7 @@ const (
 
 func seconds(t learn.Time) float64 { return float64(t) / 1e9 }
 
-// An own is what a node knows from its own labels alone.
+// own is what a node knows from its own labels alone.
 type own struct {
 	*fitter
 	record record

@@ -58,7 +58,7 @@ func Released(c learn.Config, s *learn.State) learn.Learner {
 	if l.carried = alone; l.networked {
 		g.lasting.Merge(batch, batch.Count())
 		l.carried, g.lasting.size, g.age = together, float64(neighbours+1), memories/l.Leak
-		l.exchange.wake()
+		l.exchange.startMixing()
 	}
 	return l
 }

@@ -7,9 +7,8 @@ import (
 
 // The basis is every product of up to maxOrder atoms, each a function of a
 // different feature. Whole numbers name its terms, so peers agree on it whatever
-// their processors. A model uses only a
-// few of the terms, which is what lets it reach features by the dozen where a
-// lattice of centres stops at three.
+// their processors. A model uses only a few of the terms, so it can have dozens of
+// features where a lattice of centres stops at three.
 //
 // Over its [frame], the atoms of a feature are the Legendre polynomials of
 // degree 1 to maxDegree, then rows of ever narrower Gaussian kernels.

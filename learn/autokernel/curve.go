@@ -34,9 +34,9 @@ type curve struct {
 
 	count float64 // the samples behind it
 	noise float64 // the variance of their residuals
-	// narrowing is the width of its interval over the line's, for nodes that have
+	// marginRatio is the width of its interval over the line's, for nodes that have
 	// too few labels to measure that.
-	narrowing float64
+	marginRatio float64
 
 	// low and high bound the scaled features of those samples, then the target.
 	low, high []float64
@@ -45,7 +45,7 @@ type curve struct {
 func newCurve(features int) curve {
 	return curve{
 		frames: slices.Repeat([]frame{wholeRange}, features),
-		low:    make([]float64, features+1), high: make([]float64, features+1), narrowing: 1,
+		low:    make([]float64, features+1), high: make([]float64, features+1), marginRatio: 1,
 	}
 }
 
@@ -113,11 +113,11 @@ func (c *curve) centre(at *point) {
 	at.moveTo(at.u)
 }
 
-// narrow sets the narrowing, given the line's margin if it has one.
-func (c *curve) narrow(margin float64) {
+// setMarginRatio sets the ratio, given the line's margin if it has one.
+func (c *curve) setMarginRatio(margin float64) {
 	const deviations = 2.2 // 1.96, and a tenth more for the curve's own error
 	if margin > 0 {
-		c.narrowing = min(deviations*math.Sqrt(c.noise)/margin, 1)
+		c.marginRatio = min(deviations*math.Sqrt(c.noise)/margin, 1)
 	}
 }
 
@@ -136,7 +136,7 @@ func (c *curve) forget() { c.terms, c.coefs = c.terms[:0], c.coefs[:0] }
 func (c *curve) set(to *curve) {
 	c.terms, c.coefs = refill(c.terms, to.terms, budget), refill(c.coefs, to.coefs, budget)
 	c.frames, c.low, c.high = refill(c.frames, to.frames, 0), refill(c.low, to.low, 0), refill(c.high, to.high, 0)
-	c.count, c.noise, c.narrowing = to.count, to.noise, to.narrowing
+	c.count, c.noise, c.marginRatio = to.count, to.noise, to.marginRatio
 }
 
 // A curve travels as its size, count and noise, then its coefficients, the codes

@@ -13,7 +13,7 @@ const (
 	linearVerdict = iota
 	favoursCurves
 	hopsSoFar
-	narrowing
+	marginRatio
 	messageHeader
 )
 
@@ -32,7 +32,7 @@ func (l *learner) Share(out []learn.Message) {
 	l.packed = from.appendTo(l.packed[:0])
 	for i := range out {
 		m, p := &out[i], &l.neighbours.Peers[i]
-		p.stats = append(p.stats[:0], float64(m.Verdict), bit(from.favours), float64(from.hops), from.narrowing)
+		p.stats = append(p.stats[:0], float64(m.Verdict), bit(from.favours), float64(from.hops), from.marginRatio)
 		p.stats = append(append(p.stats, l.packed...), m.Stats...)
 		m.Stats = p.stats
 		if f := findings[p.finding]; !f.linear && p.hops == 0 {
@@ -42,8 +42,8 @@ func (l *learner) Share(out []learn.Message) {
 	}
 }
 
-// open separates a message into its curve and the linear model's message.
-func (l *learner) open(m *learn.Message) (packed []float64, inner learn.Message, err error) {
+// splitMessage separates a message into its curve and the linear model's message.
+func (l *learner) splitMessage(m *learn.Message) (packed []float64, inner learn.Message, err error) {
 	if len(m.Stats) < messageHeader || m.Stats[linearVerdict] < 0 || m.Stats[linearVerdict] > float64(learn.Same) {
 		return nil, inner, errors.New("it has no link flag for the linear model")
 	}
@@ -54,7 +54,7 @@ func (l *learner) open(m *learn.Message) (packed []float64, inner learn.Message,
 }
 
 func (l *learner) Check(m *learn.Message) (err error) {
-	if _, l.checked, err = l.open(m); err == nil {
+	if _, l.checked, err = l.splitMessage(m); err == nil {
 		err = l.line.Check(&l.checked)
 	}
 	l.checked = learn.Message{}
@@ -69,10 +69,10 @@ func (l *learner) Combine(in []*learn.Message) (err error) {
 		p := &n.Peers[i]
 		if m == nil {
 			p.forget()
-			p.finding, p.linked, p.reviewed, p.hops = silent, false, 0, 0
+			p.finding, p.linked, p.reviewed, p.hops = unheard, false, 0, 0
 			continue
 		}
-		packed, inner, bad := l.open(m)
+		packed, inner, bad := l.splitMessage(m)
 		if err = cmp.Or(err, bad); bad != nil {
 			continue
 		}
@@ -82,13 +82,13 @@ func (l *learner) Combine(in []*learn.Message) (err error) {
 		if hops != p.hops {
 			p.reviewed = 0
 		}
-		p.favours, p.hops, p.narrowing = m.Stats[favoursCurves] > 0, hops, clamp(m.Stats[narrowing], 0, 1)
+		p.favours, p.hops, p.marginRatio = m.Stats[favoursCurves] > 0, hops, clamp(m.Stats[marginRatio], 0, 1)
 		switch {
 		case !p.unpack(packed):
 			p.finding, p.reviewed = unsound, 0
 		case !p.fitted():
 			p.finding, p.reviewed = noCurve, 0
-		case moved(p.count, p.reviewed):
+		case differsMuch(p.count, p.reviewed):
 			n.wait = 0
 		}
 	}

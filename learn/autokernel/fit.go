@@ -73,16 +73,16 @@ func (f *fit) weight(err, leverage float64) float64 {
 	return ratio * ratio
 }
 
-// hasten brings the next refit forward, but not so far that refits, whose cost
+// refitSoon brings the next refit forward, but not so far that refits, whose cost
 // grows with the samples, could take over the processor.
-func (f *fit) hasten() { f.due = min(f.due, 1+f.seen/32) }
+func (f *fit) refitSoon() { f.due = min(f.due, 1+f.seen/32) }
 
 // update is one step of weighted recursive least squares. It returns the sample's
 // error without the part that its novelty explains, or 0 if it was beyond the fit.
 func (f *fit) update(at *point, y float64) float64 {
 	for feature, u := range at.u {
 		if !f.frames[feature].holds(u) {
-			f.hasten()
+			f.refitSoon()
 			return 0
 		}
 	}
@@ -93,8 +93,8 @@ func (f *fit) update(at *point, y float64) float64 {
 	}
 	f.inverse.mulVecTo(gain, z)
 	err, leverage := y-floats.Dot(f.coefs, z), floats.Dot(gain, z)
-	if !(leverage >= 0) { // rounding has spoilt the inverse
-		f.hasten()
+	if !(leverage >= 0) { // rounding has corrupted the inverse
+		f.refitSoon()
 		return 0
 	}
 	studentised := err / math.Sqrt(1+leverage)

@@ -41,8 +41,8 @@ func (f frame) follow(low, high float64, count int) frame {
 	room := 4.0/3 + 16/float64(count)
 	// Samples near a threshold must not move it to and fro, and a few that lie
 	// close together may be the start of a slow sweep.
-	reluctance := 1.3 + 256/float64(count)
-	if f.holds(low) && f.holds(high) && f.radius <= around(low, high, reluctance*room).radius {
+	hysteresis := 1.3 + 256/float64(count)
+	if f.holds(low) && f.holds(high) && f.radius <= around(low, high, hysteresis*room).radius {
 		return f
 	}
 	return around(low, high, room)

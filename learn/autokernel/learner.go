@@ -149,7 +149,7 @@ func (l *learner) estimate() estimate {
 			e.curve = e.own + l.share.neighbours.value(1)*(e.average-e.own)
 		}
 		if math.IsNaN(e.drift.Margin) { // too few labels here
-			e.drift = learn.Prediction{Margin: typical.narrowing * e.line.Margin}
+			e.drift = learn.Prediction{Margin: typical.marginRatio * e.line.Margin}
 		}
 	}
 	return e
@@ -227,7 +227,7 @@ func (l *learner) Step() bool {
 		if refitted, changed := l.own.step(); refitted {
 			l.adoptRefit(changed)
 		}
-	case moved(float64(l.own.fit.seen), l.neighbours.reviewed):
+	case differsMuch(float64(l.own.fit.seen), l.neighbours.reviewed):
 		l.neighbours.review(&l.own)
 	case len(l.backlog) > 0:
 		next := l.backlog[0]
@@ -247,7 +247,7 @@ func (l *learner) learn(x []float64, y float64) {
 	if e := l.estimate(); !math.IsNaN(e.own) {
 		l.share.observe(e, x, y, l.vote(&l.share.oldCurve, e.line).value, &l.own)
 		_ = l.drift.Adapt(x, y-e.curve) // auto has no errors
-		l.own.fit.narrow(e.line.Margin)
+		l.own.fit.setMarginRatio(e.line.Margin)
 	}
 	l.own.learn(&l.here, y, l.now)
 	_ = l.line.Adapt(x, y)

@@ -19,7 +19,7 @@ const (
 	// optimism is how many times the noise that a fit's parameters take up is
 	// allowed for. Given terms would need 1, and chosen ones take up more.
 	optimism = 3
-	// linkDeviations is the chance allowed in a trial. A link that holds gets one
+	// linkDeviations is the chance allowed in a test. A link that holds gets one
 	// more, so that it does not come and go.
 	linkDeviations = 3
 	// A curve with immaturity times this node's uncertainty is not held against
@@ -31,7 +31,7 @@ const (
 type finding uint8
 
 const (
-	silent finding = iota
+	unheard finding = iota
 	unsound
 	noCurve
 	noOverlap
@@ -48,7 +48,7 @@ var findings = [...]struct {
 	votes   bool
 	reason  string
 }{
-	silent:     {verdict: learn.Similar, reason: "not heard from"},
+	unheard:    {verdict: learn.Similar, reason: "not heard from"},
 	unsound:    {verdict: learn.Apart, reason: "its curve is impossible"},
 	noCurve:    {linear: true},
 	noOverlap:  {linear: true},
@@ -59,8 +59,8 @@ var findings = [...]struct {
 	sameCurve:  {verdict: learn.Same, votes: true, reason: "its curve fits this node's samples"},
 }
 
-// A trial sums how a neighbour's curve does on this node's samples.
-type trial struct {
+// testSums holds the sums that show how a neighbour's curve does on this node's samples.
+type testSums struct {
 	rows     float64
 	distance float64 // the squared differences from this node's curve
 	excess   float64 // how much larger its squared errors are
@@ -70,7 +70,7 @@ type trial struct {
 // chance returns the standard deviation of the excess. The formula for even noise
 // is right on few rows, and the rows' own scatter where a few hard places make
 // most of the errors.
-func (t trial) chance(noise float64) float64 {
+func (t testSums) chance(noise float64) float64 {
 	return math.Sqrt(max(4*noise*t.distance, t.squares-t.excess*t.excess/t.rows))
 }
 
@@ -79,21 +79,21 @@ func (t trial) chance(noise float64) float64 {
 func (n *neighbours) review(o *own) {
 	n.wait, n.reviewed = reviewRounds, float64(o.fit.seen)
 	held := false
-	for p := range n.holders {
-		p.trial, p.reviewed, held = trial{}, p.count, true
+	for p := range n.withCurves {
+		p.testSums, p.reviewed, held = testSums{}, p.count, true
 	}
 	if held && o.fit.fitted() {
 		for age := range min(o.fit.seen, testRows) {
 			u, y := o.window.at(age)
-			n.try(&o.fit, u, y)
+			n.testOn(&o.fit, u, y)
 		}
 	}
-	for p := range n.holders {
-		p.finding = p.judge(&o.fit)
+	for p := range n.withCurves {
+		p.finding = p.classify(&o.fit)
 	}
 }
 
-func (n *neighbours) try(own *fit, u []float64, y float64) {
+func (n *neighbours) testOn(own *fit, u []float64, y float64) {
 	n.at.moveTo(u)
 	mine := own.value(&n.at)
 	if own.weight(y-mine, 0) < minWeight {
@@ -102,22 +102,22 @@ func (n *neighbours) try(own *fit, u []float64, y float64) {
 	// A vote further off than this is dropped, so it does no more harm.
 	limit := voteGate * math.Sqrt(own.noise)
 	err := clamp(y-mine, -limit, limit)
-	for p := range n.holders {
+	for p := range n.withCurves {
 		if p.covers(u) {
 			difference := clamp(p.value(&n.at)-mine, -limit, limit)
 			excess := difference * (difference - 2*err)
-			p.trial.rows++
-			p.trial.distance += difference * difference
-			p.trial.excess += excess
-			p.trial.squares += excess * excess
+			p.testSums.rows++
+			p.testSums.distance += difference * difference
+			p.testSums.excess += excess
+			p.testSums.squares += excess * excess
 		}
 	}
 }
 
-// judge compares a curve's excess error with what two fits of one function
-// would show: the noise that each has taken up, and the chance in the trial.
-func (p *peer) judge(own *fit) finding {
-	rows := p.trial.rows
+// classify compares a curve's excess error with what two fits of one function
+// would show: the noise that each has taken up, and the chance in the test.
+func (p *peer) classify(own *fit) finding {
+	rows := p.testSums.rows
 	switch {
 	case !own.fitted():
 		return untested
@@ -129,16 +129,16 @@ func (p *peer) judge(own *fit) finding {
 	if p.finding == sameCurve {
 		deviations++
 	}
-	bar := optimism*own.freedom*(mine+theirs) + deviations*p.trial.chance(own.noise)/rows
-	switch fits := p.trial.excess/rows <= min(bar, voteGate*voteGate/2*own.noise); {
+	allowed := optimism*own.freedom*(mine+theirs) + deviations*p.testSums.chance(own.noise)/rows
+	switch fits := p.testSums.excess/rows <= min(allowed, voteGate*voteGate/2*own.noise); {
 	case !fits && theirs > immaturity*mine:
 		return immature
 	case !fits:
 		return otherCurve
-	case bar > max(own.spread*own.spread, own.noise):
+	case allowed > max(own.spread*own.spread, own.noise):
 		return tooEarly
 	}
 	return sameCurve
 }
 
-func moved(now, then float64) bool { return now > reviewGrowth*then || then > reviewGrowth*now }
+func differsMuch(now, then float64) bool { return now > reviewGrowth*then || then > reviewGrowth*now }

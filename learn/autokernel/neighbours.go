@@ -14,7 +14,7 @@ type peer struct {
 	hops    int  // how many nodes with no curve of their own it has come through
 
 	finding  finding
-	trial    trial
+	testSums testSums
 	reviewed float64 // the curve's count at the last test
 
 	sent, theirs learn.Verdict
@@ -28,7 +28,7 @@ func (p *peer) passes() bool {
 	return p.fitted() && findings[p.finding].votes && p.theirs != learn.Apart
 }
 
-// A neighbours holds the curves that are averaged with this node's. They share a
+// neighbours holds the curves that are averaged with this node's. They share a
 // basis, so that is to average their coefficients, but it is done on their values,
 // where a wild one can be told and left out.
 type neighbours struct {
@@ -56,8 +56,8 @@ func (n *neighbours) set(names []string) {
 	n.votes = reserve(n.votes, len(names)+2) // and this node, and the borrowed curve
 }
 
-// holders yields everyone whose curve this node holds.
-func (n *neighbours) holders(yield func(*peer) bool) {
+// withCurves yields everyone whose curve this node holds.
+func (n *neighbours) withCurves(yield func(*peer) bool) {
 	for i := range n.Peers {
 		if p := &n.Peers[i]; p.fitted() && !yield(p) {
 			return
@@ -83,7 +83,7 @@ func (n *neighbours) nearest() int {
 // curve counts again when it comes back. If there are none, it yields the borrowed one.
 func (n *neighbours) voters(yield func(*peer) bool) {
 	hops := n.nearest()
-	for p := range n.holders {
+	for p := range n.withCurves {
 		votes := p.hops == hops
 		if p == &n.borrowed {
 			votes = hops == maxHops
@@ -130,7 +130,7 @@ func (n *neighbours) persist(s *learn.State) {
 	b := &n.borrowed
 	b.persist(s)
 	s.Bool(&b.favours)
-	s.Float(&b.narrowing)
+	s.Float(&b.marginRatio)
 	found := int(b.finding)
 	s.Int(&found, int(sameCurve))
 	b.finding = finding(found)

@@ -8,7 +8,7 @@ import (
 	"kindred/learn/auto"
 )
 
-// An own is what a node learns from its own samples. It never takes in anything
+// own is what a node learns from its own samples. It never takes in anything
 // from a neighbour, so a wrong link cannot corrupt the link test.
 //
 // It finds a change of law as package auto does. While errors stay large, a curve is
@@ -36,7 +36,7 @@ func newOwn(features int) own {
 	return own{window: window{width: features + 1}, fit: newFit(features), at: newPoint(features)}
 }
 
-// learn takes in a sample. The own must not be busy.
+// learn takes in a sample. No refit may be due.
 func (o *own) learn(at *point, y float64, now learn.Time) {
 	f := &o.fit
 	o.window.add(at.u, y, f.seen >= recentRows)
@@ -60,7 +60,7 @@ func (o *own) trialDue() bool {
 	return run >= max(2*firstFit, o.tried+o.tried/4) && 2*run < o.fit.seen
 }
 
-// step does a little of a busy own's work. It reports whether the fit has new terms,
+// step does a little of a refit that is due. It reports whether the fit has new terms,
 // and whether that is because the law has changed.
 func (o *own) step() (refitted, changed bool) {
 	trial, r := o.trialDue(), o.refit
@@ -133,7 +133,7 @@ func (o *own) persist(s *learn.State) {
 	o.watch.Persist(s)
 	s.Time(&o.began)
 	s.Time(&o.changed)
-	s.Float(&o.sum, &o.squares, &o.changeSize, &o.fit.narrowing)
+	s.Float(&o.sum, &o.squares, &o.changeSize, &o.fit.marginRatio)
 	s.Int(&o.tried, recentRows)
 }
 

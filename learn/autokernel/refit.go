@@ -35,7 +35,7 @@ type refit struct {
 
 // stages are the steps of a refit. One that leaves a pass unfinished is repeated.
 var stages = [...]func(*refit){
-	(*refit).survey,
+	(*refit).measureTargets,
 	(*refit).planSearch, (*refit).weigh, (*refit).fillPool, (*refit).gather,
 	(*refit).start, (*refit).simplify,
 	(*refit).grow, (*refit).tune,
@@ -79,7 +79,7 @@ func (r *refit) step() (done bool) {
 		return false
 	}
 	if r.stage = (r.stage + 1) % len(stages); r.stage == 0 && r.again {
-		r.stage++ // the survey stands
+		r.stage++ // the targets need no new measure
 	}
 	return r.stage == 0
 }
@@ -103,9 +103,9 @@ func (r *refit) sample(age int) (u []float64, y float64, factors []float64) {
 	return u, y, r.factors
 }
 
-// survey sets the targets' median and spread, and starts a new fit as a constant.
+// measureTargets sets the targets' median and spread, and starts a new fit as a constant.
 // Targets at the median are left out of the spread, or one that is mostly zero would have none.
-func (r *refit) survey() {
+func (r *refit) measureTargets() {
 	ys := r.targets[:r.span()]
 	for age := range ys {
 		_, ys[age] = r.window.at(age)
@@ -177,7 +177,7 @@ func (r *refit) fillPool() {
 	for i, t := range r.terms {
 		r.pool = append(r.pool, candidate{term: t, ridge: r.ridges[i], active: true})
 	}
-	r.nominate(&r.fit, &r.selection)
+	r.propose(&r.fit, &r.selection)
 	r.table = zeros(r.table, triangle(len(r.pool)+1))
 }
 

@@ -24,7 +24,7 @@ const (
 
 	// negligible is the value under which the search takes a kernel or a parent for zero.
 	negligible = 0.003
-	// minEnergy is the least sum of squares of a term that is nominated. One with
+	// minEnergy is the least sum of squares of a term that is proposed. One with
 	// less is far larger elsewhere than at any sample.
 	minEnergy = 0.1
 )
@@ -36,16 +36,16 @@ type family struct {
 	atoms   int
 }
 
-// A sums holds the sums of a term's products with the residuals, and with itself.
+// sums are those of a term's products with the residuals, and with itself.
 type sums struct{ product, energy float64 }
 
-// A scored is a term and how much it is likely to explain.
-type scored struct {
+// A scoredTerm is a term and how much it is likely to explain.
+type scoredTerm struct {
 	term  term
 	score float64
 }
 
-func byScore(a, b scored) int { return cmp.Compare(b.score, a.score) }
+func byScore(a, b scoredTerm) int { return cmp.Compare(b.score, a.score) }
 
 // A search looks for new terms among the relatives of a curve's own, as the
 // forward pass of Friedman's multivariate adaptive regression splines does. It
@@ -54,7 +54,7 @@ type search struct {
 	families []family
 	sums     []sums // for each term of each family
 	live     []liveAtoms
-	ranked   []scored
+	ranked   []scoredTerm
 }
 
 func (s *search) reserve(features int) {
@@ -80,7 +80,7 @@ func (s *search) plan(f *fit) {
 		}
 	}
 	for i, t := range f.terms {
-		s.ranked = append(s.ranked, scored{t, f.coefs[i] * f.coefs[i] / *f.inverse.at(i, i)})
+		s.ranked = append(s.ranked, scoredTerm{t, f.coefs[i] * f.coefs[i] / *f.inverse.at(i, i)})
 	}
 	slices.SortFunc(s.ranked, byScore)
 	limit := size + searchTerms
@@ -141,10 +141,10 @@ func (l *liveAtoms) set(atoms []float64) {
 	}
 }
 
-// nominate adds new terms to a pool that holds the curve's own.
-func (s *search) nominate(f *fit, to *selection) {
-	nominateSimpler(f, to)
-	nominateHigher(f, to)
+// propose adds new terms to a pool that holds the curve's own.
+func (s *search) propose(f *fit, to *selection) {
+	proposeSimpler(f, to)
+	proposeHigher(f, to)
 	s.rank()
 	limit := len(to.pool) + maxFound
 	for _, l := range s.ranked {
@@ -154,9 +154,9 @@ func (s *search) nominate(f *fit, to *selection) {
 	}
 }
 
-// nominateSimpler adds simpler forms of the curve's terms, which take turns: each
+// proposeSimpler adds simpler forms of the curve's terms, which take turns: each
 // with one factor left out, or lowered to the first or second degree.
-func nominateSimpler(own *fit, to *selection) {
+func proposeSimpler(own *fit, to *selection) {
 	limit := len(to.pool) + min(maxSimpler, int(own.count/8))
 	for i := range own.terms {
 		t := own.terms[(i+own.turn*turnStride)%len(own.terms)]
@@ -172,10 +172,10 @@ func nominateSimpler(own *fit, to *selection) {
 	}
 }
 
-// nominateHigher adds the next two degrees of the pool's polynomials. Where
+// proposeHigher adds the next two degrees of the pool's polynomials. Where
 // features are correlated, such a term can be much like the curve's own and still
 // add what they lack, which its score would hide.
-func nominateHigher(own *fit, to *selection) {
+func proposeHigher(own *fit, to *selection) {
 	limit := len(to.pool) + maxHigher
 	for _, t := range own.terms {
 		for k, f := range t[:t.order()] {
@@ -197,7 +197,7 @@ func (s *search) rank() {
 			if sum.energy > minEnergy {
 				t := fam.parent.times(newFactor(fam.feature, atom))
 				explained := sum.product * sum.product / sum.energy
-				s.ranked = append(s.ranked, scored{t, explained / (leastPenalty + t.penalty(featurePenalty))})
+				s.ranked = append(s.ranked, scoredTerm{t, explained / (leastPenalty + t.penalty(featurePenalty))})
 			}
 		}
 		rest = rest[fam.atoms:]

@@ -116,8 +116,8 @@ func (r *refit) start() {
 }
 
 // simplify lets the simpler forms in all together, and then trims. One at a time they
-// would add nothing to the intricate terms that stand in for them, which are as
-// good among the samples and wild where those are few.
+// would add nothing to the complex terms that stand in for them, which fit the
+// samples as well and swing widely where those are few.
 func (r *refit) simplify() {
 	for i, c := range r.pool {
 		if c.simpler && c.energy > 0 {
@@ -131,12 +131,12 @@ func (r *refit) simplify() {
 // grow adds terms, the best first. Past the limit, each replaces the worst.
 func (r *refit) grow() {
 	for range len(r.pool) {
-		best, merit, ridge := r.extreme(false, r.noise)
+		best, merit, ridge := r.bestOrWorst(false, r.noise)
 		if merit <= 0 {
 			return
 		}
 		if r.activate(best, ridge); r.size > r.limit() {
-			worst, _, _ := r.extreme(true, r.noise)
+			worst, _, _ := r.bestOrWorst(true, r.noise)
 			if r.deactivate(worst); worst == best {
 				return
 			}
@@ -148,7 +148,7 @@ func (r *refit) grow() {
 // trim removes the terms that others have made needless.
 func (r *refit) trim() {
 	for r.size > 1 {
-		worst, merit, _ := r.extreme(true, r.noise)
+		worst, merit, _ := r.bestOrWorst(true, r.noise)
 		if merit > 0 && r.size <= r.limit() {
 			return
 		}
@@ -172,9 +172,9 @@ func (r *refit) tune() {
 	r.measure()
 }
 
-// extreme returns the active term of least merit, or the inactive one of most.
+// bestOrWorst returns the active term of least merit, or the inactive one of most.
 // The constant, which comes first, always stays.
-func (s *selection) extreme(active bool, noise float64) (index int, merit, ridge float64) {
+func (s *selection) bestOrWorst(active bool, noise float64) (index int, merit, ridge float64) {
 	for i := 1; i < len(s.pool); i++ {
 		if s.pool[i].active != active {
 			continue

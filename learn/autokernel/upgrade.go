@@ -22,11 +22,11 @@ func (l version0) Persist(s *learn.State) {
 		return g
 	}
 	l.line = auto.Released(l.config, s).(linear)
-	own, rival, borrowed := &l.own.fit, newFit(l.config.Features), &l.neighbours.borrowed
+	own, trialFit, borrowed := &l.own.fit, newFit(l.config.Features), &l.neighbours.borrowed
 	l.own.window.persist(s)
 	s.Skip(5) // the tests for a change and for a stuck target
 	l.own.persistFit(s, own)
-	l.own.persistFit(s, &rival)
+	l.own.persistFit(s, &trialFit)
 	borrowed.persist(s)
 	s.Bool(&borrowed.favours)
 	s.Skip(2 + 10) // the neighbours' gain, and the share without them
@@ -38,12 +38,12 @@ func (l version0) Persist(s *learn.State) {
 	s.Int(&errors, 99) // behind the interval
 	s.Skip(errors + 1)
 	if !own.fitted() {
-		borrowed.narrow(l.line.Predict(l.middle(&borrowed.curve)).Margin)
+		borrowed.setMarginRatio(l.line.Predict(l.middle(&borrowed.curve)).Margin)
 		return
 	}
 
 	own.coefs[0] += drift.value(0) * offset
-	own.narrow(l.line.Predict(l.middle(&own.curve)).Margin)
+	own.setMarginRatio(l.line.Predict(l.middle(&own.curve)).Margin)
 	l.driftNoise = own.noise
 	l.share.freeze(&own.curve, l.line.Weights())
 	// Evidence like that of a window's worth of labels gives the same share again.

@@ -25,53 +25,53 @@ type vote struct {
 	off float64 // from the median
 }
 
-// A votes is the votes at one point. Its methods need at least one.
+// votes are those at one point. The methods need at least one.
 type votes []vote
 
 // middle sorts the votes by a key and returns the median by trust. Of two, it
 // returns the one whose key is nearer to the anchor.
-func (b votes) middle(key func(vote) float64, anchor float64) vote {
-	slices.SortFunc(b, func(v, w vote) int { return cmp.Compare(key(v), key(w)) })
+func (vs votes) middle(key func(vote) float64, anchor float64) vote {
+	slices.SortFunc(vs, func(v, w vote) int { return cmp.Compare(key(v), key(w)) })
 	var above, below float64
-	for _, v := range b {
+	for _, v := range vs {
 		above += v.trust
 	}
-	for i, v := range b[:len(b)-1] {
+	for i, v := range vs[:len(vs)-1] {
 		above, below = above-v.trust, below+v.trust
 		const tie = 1.1 // the halves of an even number of votes, trusted about alike
-		if below > tie*above || tie*below > above && math.Abs(key(v)-anchor) <= math.Abs(key(b[i+1])-anchor) {
+		if below > tie*above || tie*below > above && math.Abs(key(v)-anchor) <= math.Abs(key(vs[i+1])-anchor) {
 			return v
 		}
 	}
-	return b[len(b)-1]
+	return vs[len(vs)-1]
 }
 
-func (b votes) median(anchor float64) vote {
-	return b.middle(func(v vote) float64 { return v.value }, anchor)
+func (vs votes) median(anchor float64) vote {
+	return vs.middle(func(v vote) float64 { return v.value }, anchor)
 }
 
 // average averages the votes that are near the median, each by its precision. It
 // measures them by the noise of a typical curve, which it returns: own, this node's,
 // or the median one if that is nil.
-func (b votes) average(own *curve, anchor float64) (mean float64, typical *curve) {
-	median := b.median(anchor)
+func (vs votes) average(own *curve, anchor float64) (mean float64, typical *curve) {
+	median := vs.median(anchor)
 	typical = cmp.Or(own, median.curve)
 	noise := typical.noise
 	variance, heaviest := noise, math.Inf(1)
 	if own == nil {
-		// No link test has weeded the votes, so they get less weight, and less room:
+		// No link test has filtered the votes, so they get less weight, and less room:
 		// twice the deviation of a fit, not that of its samples.
 		variance *= min(1, 4*float64(len(median.curve.terms))/median.curve.count)
 		heaviest = maxPrecision * median.curve.count
 	}
-	for i := range b {
-		b[i].off = b[i].value - median.value
+	for i := range vs {
+		vs[i].off = vs[i].value - median.value
 	}
 	// Where all curves are unsure, they are all far apart.
-	scatter := madToDeviation * math.Abs(b.middle(func(v vote) float64 { return math.Abs(v.off) }, 0).off)
+	scatter := madToDeviation * math.Abs(vs.middle(func(v vote) float64 { return math.Abs(v.off) }, 0).off)
 	gate := voteGate * max(math.Sqrt(variance), scatter)
 	var sum, weights float64
-	for _, v := range b {
+	for _, v := range vs {
 		if math.Abs(v.off) <= gate {
 			weight := v.trust * min(v.curve.count*min(noise/v.curve.noise, maxPrecision), heaviest)
 			sum, weights = sum+weight*v.off, weights+weight

@@ -47,13 +47,13 @@ func (w *window) add(u []float64, y float64, keep bool) {
 	}
 	row := w.recent[w.oldest*w.width:][:w.width]
 	if keep {
-		w.file(row)
+		w.addToArchive(row)
 	}
 	row[copy(row, u)] = y
 	w.oldest = (w.oldest + 1) % recentRows
 }
 
-func (w *window) file(row []float64) {
+func (w *window) addToArchive(row []float64) {
 	c := cell(row[:w.width-1])
 	if i := slices.Index(w.cells, c); i >= 0 {
 		copy(w.archive[i*w.width:], row)

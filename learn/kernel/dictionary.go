@@ -67,7 +67,7 @@ func (d *dictionary) centre(j int) []float64 { return d.centres[j*d.features : (
 
 // kernel returns κ(a, b) = exp(−‖a−b‖²/(2σ²)).
 func (d *dictionary) kernel(a, b []float64) float64 {
-	return decay(d.sharpness * squaredDistance(a, b))
+	return expNegative(d.sharpness * squaredDistance(a, b))
 }
 
 // kernelsTo returns κ(c_j, u) for every centre, reusing the memory of dst.
@@ -79,7 +79,7 @@ func (d *dictionary) kernelsTo(dst, u []float64) []float64 {
 		centres = centres[len(u):]
 	}
 	for j, t := range dst {
-		dst[j] = decay(t)
+		dst[j] = expNegative(t)
 	}
 	return dst
 }
@@ -116,7 +116,7 @@ func (d *dictionary) commit(step float64, n int) (err error) {
 	const fadePerRound = 0.016
 	beta := cmp.Or(d.beta, 1-fadePerRound/float64(n))
 	for i := range d.staged {
-		if !(math.Abs(d.staged[i].err) < runaway) {
+		if !(math.Abs(d.staged[i].err) < maxError) {
 			d.centres, d.entries = d.centres[:0], d.entries[:0]
 			err = errDiverged
 			break
@@ -191,7 +191,7 @@ func (d *dictionary) merge(m int, delta, beta float64) {
 	}
 	kept := target.significance
 	if target.alpha != 0 {
-		kept *= min(math.Abs(1+delta/target.alpha), runaway)
+		kept *= min(math.Abs(1+delta/target.alpha), maxError)
 	}
 	d.scratch = d.kernelsTo(d.scratch, d.centre(m))
 	for j, k := range d.scratch {
@@ -199,7 +199,7 @@ func (d *dictionary) merge(m int, delta, beta float64) {
 		e.significance = beta*e.significance + d.mass*math.Abs(e.alpha)*k
 		e.uses *= beta
 	}
-	kept = max(-runaway, min(kept, runaway))
+	kept = max(-maxError, min(kept, maxError))
 	target.significance = beta*kept + d.mass*math.Abs(target.alpha+delta)
 	target.uses++
 }

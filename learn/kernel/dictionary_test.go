@@ -125,12 +125,12 @@ func TestSilverman(t *testing.T) {
 }
 
 func TestDecayMatchesExp(t *testing.T) {
-	for x := 0.0; x < horizon; x += 0.00137 {
-		if got, want := decay(x), math.Exp(-x); math.Abs(got/want-1) > 1e-13 {
+	for x := 0.0; x < cutoff; x += 0.00137 {
+		if got, want := expNegative(x), math.Exp(-x); math.Abs(got/want-1) > 1e-13 {
 			t.Fatalf("decay(%g) = %g, want %g", x, got, want)
 		}
 	}
-	if decay(horizon) != 0 || decay(math.Inf(1)) != 0 {
+	if expNegative(cutoff) != 0 || expNegative(math.Inf(1)) != 0 {
 		t.Error("decay is not 0 past the horizon")
 	}
 }

@@ -12,29 +12,29 @@ func squaredDistance(a, b []float64) (sum float64) {
 }
 
 const (
-	// horizon is the t past which e⁻ᵗ is lost in the rounding of any sum that
+	// cutoff is the t past which e⁻ᵗ is lost in the rounding of any sum that
 	// holds a nearby centre too.
-	horizon = 40
-	// decaySteps is how many table entries cover a unit of t.
-	decaySteps = 64
+	cutoff = 40
+	// expSteps is how many table entries cover a unit of t.
+	expSteps = 64
 )
 
-// decayTable ends in a zero, for everything past the horizon.
-var decayTable = func() (table [horizon*decaySteps + 1]float64) {
-	for i := range horizon * decaySteps {
-		table[i] = math.Exp(-float64(i) / decaySteps)
+// expTable ends in a zero, for everything past the cutoff.
+var expTable = func() (table [cutoff*expSteps + 1]float64) {
+	for i := range cutoff * expSteps {
+		table[i] = math.Exp(-float64(i) / expSteps)
 	}
 	return table
 }()
 
-// decay returns e⁻ᵗ for t ≥ 0, to 13 digits. A dictionary spends most of its
+// expNegative returns e⁻ᵗ for t ≥ 0, to 13 digits. A dictionary spends most of its
 // time here, and a table with five terms of Taylor's series beats math.Exp,
 // which on 32-bit ARM has no assembly.
-func decay(t float64) float64 {
-	if t > horizon {
+func expNegative(t float64) float64 {
+	if t > cutoff {
 		return 0
 	}
-	i := int(t * decaySteps)
-	r := t - float64(i)/decaySteps
-	return decayTable[i] * (1 - r*(1-r*(1.0/2-r*(1.0/6-r*(1.0/24-r*(1.0/120))))))
+	i := int(t * expSteps)
+	r := t - float64(i)/expSteps
+	return expTable[i] * (1 - r*(1-r*(1.0/2-r*(1.0/6-r*(1.0/24-r*(1.0/120))))))
 }

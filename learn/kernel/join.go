@@ -15,9 +15,9 @@ import (
 const (
 	// joinExperience is the experience up to which a node asks.
 	joinExperience = 100
-	// lead is how many times a joining node's experience, plus joinExperience, is far
+	// minLeadRatio is how many times a joining node's experience, plus joinExperience, is far
 	// ahead. Nodes that start together never copy each other.
-	lead = 4
+	minLeadRatio = 4
 	// minTested is how many of a joining node's samples the link test sees before
 	// it is offered a dictionary that might be of another kind.
 	minTested = 10
@@ -32,7 +32,7 @@ const (
 func (l *learner) offers(p *peer) bool {
 	d := l.model
 	tested := l.test == nil || p.experience == 0 || p.score.count >= minTested || p.experience >= joinExperience/2
-	return p.asks && p.linked && tested && l.experience >= lead*p.experience+joinExperience &&
+	return p.asks && p.linked && tested && l.experience >= minLeadRatio*p.experience+joinExperience &&
 		len(d.entries)*(d.features+entryWidth) <= maxOffer
 }
 
@@ -41,7 +41,7 @@ func (l *learner) offers(p *peer) bool {
 func (d *dictionary) offer() (centres, entries []float64) {
 	entries = make([]float64, 0, entryWidth*len(d.entries))
 	for _, e := range d.entries {
-		entries = append(entries, e.alpha, max(-absurd, min(e.significance, absurd)), e.uses)
+		entries = append(entries, e.alpha, max(-maxReading, min(e.significance, maxReading)), e.uses)
 	}
 	return slices.Clone(d.centres), entries
 }
@@ -51,7 +51,7 @@ func (d *dictionary) checkOffer(m *learn.Message) error {
 	if len(m.Phi)%d.features != 0 || len(m.Phi)+len(m.Psi) > maxOffer {
 		return fmt.Errorf("%d numbers are not a dictionary's centres", len(m.Phi))
 	}
-	if slices.ContainsFunc(m.Psi, func(v float64) bool { return math.Abs(v) > absurd }) {
+	if slices.ContainsFunc(m.Psi, func(v float64) bool { return math.Abs(v) > maxReading }) {
 		return errors.New("its dictionary has an absurd coefficient")
 	}
 	return learn.CheckLength("the list of entries", m.Psi, size*entryWidth)

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// absurd is the magnitude past which a number is no reading. Samples within
-	// it keep a stable dictionary far below runaway.
-	absurd = 1e60
-	// runaway is the error that only an unstable dictionary makes. Its square,
+	// maxReading is the magnitude past which a number is no reading. Samples within
+	// it keep a stable dictionary far below maxError.
+	maxReading = 1e60
+	// maxError is the error that only an unstable dictionary makes. Its square,
 	// and its product with any squared width, are still finite.
-	runaway = 1e80
+	maxError = 1e80
 
 	// maxMembers bounds the size of a neighbourhood in saved state.
 	maxMembers = 1 << 20
@@ -67,11 +67,11 @@ type peer struct {
 
 func usable(u []float64, y float64) bool {
 	for _, v := range u {
-		if math.Abs(v) > absurd {
+		if math.Abs(v) > maxReading {
 			return false
 		}
 	}
-	return math.Abs(y) <= absurd
+	return math.Abs(y) <= maxReading
 }
 
 // Predict takes an input outside its range at the edge, since far from every
@@ -102,7 +102,7 @@ func (l *learner) Adapt(x []float64, y float64) error {
 		err = cmp.Or(err, l.test.adapt(x, y, l.eta))
 	}
 	e := l.model.stage(x, y)
-	if l.rule == fullStep || len(l.peers.Names) == 0 || !(math.Abs(e) < runaway) {
+	if l.rule == fullStep || len(l.peers.Names) == 0 || !(math.Abs(e) < maxError) {
 		err = cmp.Or(l.model.commit(l.ownStep(), l.members), err)
 	}
 	if l.rule == literalErrors {

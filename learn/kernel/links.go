@@ -13,9 +13,9 @@ const (
 	// aloneBoost scales η for the stand-alone dictionary, which gets only one
 	// sample a round and would otherwise tell models apart too late.
 	aloneBoost = 2.5
-	// scoreCeiling caps a neighbour's squared error, in units of the node's own
+	// maxScoreRatio caps a neighbour's squared error, in units of the node's own
 	// score, so that one absurd sample is forgotten within a few memories.
-	scoreCeiling = 100
+	maxScoreRatio = 100
 )
 
 // A score is a running mean of squared errors.
@@ -51,7 +51,7 @@ func (t *linkTest) observe(s *score, samples []float64) {
 	for row := range slices.Chunk(samples, t.alone.features+1) {
 		u, y := split(row)
 		e := y - t.alone.value(u)
-		s.add(min(e*e, scoreCeiling*t.own.mean+1/runaway))
+		s.add(min(e*e, maxScoreRatio*t.own.mean+1/maxError))
 	}
 }
 
@@ -66,7 +66,7 @@ func (t *linkTest) reason(p peer) string {
 	case !p.heard:
 		return "not heard from"
 	case t != nil && !p.accepted:
-		return fmt.Sprintf("its samples have %.3g times the squared error of this node's", p.score.mean/max(t.own.mean, 1/runaway))
+		return fmt.Sprintf("its samples have %.3g times the squared error of this node's", p.score.mean/max(t.own.mean, 1/maxError))
 	case !p.linked:
 		return "it finds that this node's samples do not fit its model"
 	case t == nil:

@@ -91,10 +91,10 @@ func (p *peer[P]) verdict() learn.Verdict {
 // hear begins a Combine. It notes whose messages can be used, and makes a link
 // where both ends have set their flags, equation (21).
 func (a *agent[P]) hear(in []*learn.Message) {
-	reach := a.reach()
+	maxNorm2 := a.maxNorm2()
 	for i, m := range in {
 		p := &a.Peers[i]
-		p.heard = m != nil && norm2(m.Phi) <= reach && norm2(m.Psi) <= reach
+		p.heard = m != nil && norm2(m.Phi) <= maxNorm2 && norm2(m.Psi) <= maxNorm2
 		p.linked = p.heard && p.trusted && m.Verdict == learn.Same
 		p.weight = 0
 	}

@@ -173,7 +173,7 @@ func (d *diffuser[P]) diffuse(in []*learn.Message) {
 		p := &d.Peers[i]
 		p.memory.share = p.weight / total
 		if p.linked {
-			d.borrow(in[i].Samples, in[i].Stats[statShare])
+			d.adaptToNeighbour(in[i].Samples, in[i].Stats[statShare])
 		}
 	}
 }
@@ -194,14 +194,14 @@ func (d *diffuser[P]) weigh(rule weighting, in []*learn.Message) (own, total flo
 	return own, own + total
 }
 
-// borrow adds one neighbour's term of equation (2) to w. It passes over samples
-// that would unsettle w, so that no neighbour can make this node diverge.
-func (d *diffuser[P]) borrow(samples []float64, share float64) {
-	mu, reach := share*d.mu, d.reach()
+// adaptToNeighbour adds one neighbour's term of equation (2) to w. It passes over samples
+// that would make w unstable, so that no neighbour can make this node diverge.
+func (d *diffuser[P]) adaptToNeighbour(samples []float64, share float64) {
+	mu, maxNorm2 := share*d.mu, d.maxNorm2()
 	for ; len(samples) > 0; samples = samples[d.width:] {
 		x, y := samples[:d.width-1], samples[d.width-1]
 		estimate, power := dotAndPower(d.w, x)
-		if gain := mu * (y - estimate); mu*power <= stableGain && gain*gain*power <= reach {
+		if gain := mu * (y - estimate); mu*power <= stableGain && gain*gain*power <= maxNorm2 {
 			addScaled(d.w, x, gain)
 		}
 	}

@@ -73,15 +73,15 @@ func TestCTAPublishesBeforeItCombines(t *testing.T) {
 
 func TestSamplesAreSentOnceOnRequestAndOnlyOverLinks(t *testing.T) {
 	for adapt, want := range map[string]int{"own": 0, "uniform": learn.MaxBatch} {
-		names := []string{"a", "kin", "other"}
+		names := []string{"a", "alike", "other"}
 		n := newNetwork(t, linear.Kong, map[string]string{"adapt": adapt}, names, overlay.Complete(names)...)
 		n.play(400, 1, 1, 3)
 		for range learn.MaxBatch + 5 {
 			n.must(n.Learner(0).Adapt([]float64{0, 0}, 0))
 		}
 		n.play(1)
-		if kin, other := len(n.Sent(0)[0].Samples)/3, len(n.Sent(0)[1].Samples); kin != want || other != 0 {
-			t.Errorf("adapt=%s: sent %d samples to kin and %d numbers to the other", adapt, kin, other)
+		if alike, other := len(n.Sent(0)[0].Samples)/3, len(n.Sent(0)[1].Samples); alike != want || other != 0 {
+			t.Errorf("adapt=%s: sent %d samples to alike and %d numbers to the other", adapt, alike, other)
 		}
 		if n.play(1); len(n.Sent(0)[0].Samples) > 0 {
 			t.Errorf("adapt=%s: the samples were sent again", adapt)

@@ -89,7 +89,7 @@ func TestARunawayNeighbourIsIgnored(t *testing.T) {
 }
 
 func TestRivalsReportLinksWithinAClusterOnly(t *testing.T) {
-	names := []string{"a", "kin", "other"}
+	names := []string{"a", "alike", "other"}
 	for _, a := range []learn.Algorithm{linear.Zhao2012, linear.Chen2015, linear.Chen2015CTA, linear.Zhao2015, linear.Khawatmi2017} {
 		n := newNetwork(t, a, nil, names)
 		n.play(300, 1, 1, 2)
@@ -102,7 +102,7 @@ func TestRivalsReportLinksWithinAClusterOnly(t *testing.T) {
 				rounds[name]++
 			}
 		}
-		if rounds["kin"] < 50 || rounds["other"] > 0 {
+		if rounds["alike"] < 50 || rounds["other"] > 0 {
 			t.Errorf("%s: linked in so many of 100 rounds: %v", a.Name, rounds)
 		}
 	}

@@ -11,7 +11,7 @@ var Khawatmi2017 = learn.Algorithm{
 	Summary: "LMS averaged over the trusted neighbours of Khawatmi et al. (2017)",
 	Params: []learn.Param{
 		stepParam,
-		{Name: "alpha", Doc: "squared distance α up to which an estimate counts as close", Default: "0.015", Min: 0, Max: ceiling},
+		{Name: "alpha", Doc: "squared distance α up to which an estimate counts as close", Default: "0.015", Min: 0, Max: maxSquare},
 		{Name: "nu", Doc: "forgetting factor ν of the level of trust", Default: "0.98", Min: 0, Max: 1},
 		{Name: "gamma", Doc: "level of trust γ from which a neighbour is used", Default: "0.5", Min: 0, Max: 1},
 	},

@@ -82,7 +82,7 @@ func TestKongGivesTheWorkedExample(t *testing.T) {
 }
 
 func TestKongLinksANewcomerOnlyOfItsOwnKind(t *testing.T) {
-	names, slopes := []string{"a", "kin", "other"}, []float64{1, 1, 1.5}
+	names, slopes := []string{"a", "alike", "other"}, []float64{1, 1, 1.5}
 	const trials = 50
 	var wrong int
 	for seed := range uint64(trials) {
@@ -95,8 +95,8 @@ func TestKongLinksANewcomerOnlyOfItsOwnKind(t *testing.T) {
 			n.play(1, slopes...)
 			met = append(met, n.Linked(0)...)
 		}
-		if !slices.Contains(met, "kin") {
-			t.Errorf("seed %d: kin was never linked", seed)
+		if !slices.Contains(met, "alike") {
+			t.Errorf("seed %d: alike was never linked", seed)
 		}
 		if slices.Contains(met, "other") {
 			wrong++

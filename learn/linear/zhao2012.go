@@ -13,19 +13,19 @@ var Zhao2012 = learn.Algorithm{
 		{Name: "nu", Doc: "weight ν of the latest distance in its average", Default: "0.1", Min: 0, Max: 1},
 	},
 	New: func(c learn.Config) (learn.Learner, error) {
-		return &zhao2012{agent: newAgent[spread](c), nu: c.Float("nu"), before: newVector(c)}, nil
+		return &zhao2012{agent: newAgent[meanDistance](c), nu: c.Float("nu"), before: newVector(c)}, nil
 	},
 }
 
 type zhao2012 struct {
-	agent[spread]
+	agent[meanDistance]
 	nu     float64
 	own    float64   // the node's own γ
 	before []float64 // w after the last round
 }
 
-// A spread is a neighbour's γ. It starts at the node's own.
-type spread struct {
+// A meanDistance is a neighbour's γ. It starts at the node's own.
+type meanDistance struct {
 	gamma float64
 	begun bool
 }
@@ -41,7 +41,7 @@ func (z *zhao2012) Combine(in []*learn.Message) error {
 	z.mixByDistance(in, z.own, func(i int) float64 {
 		s := &z.Peers[i].memory
 		if !s.begun {
-			*s = spread{gamma: start, begun: true}
+			*s = meanDistance{gamma: start, begun: true}
 		}
 		s.gamma += nu * (distance2(in[i].Psi, z.before) - s.gamma)
 		return s.gamma

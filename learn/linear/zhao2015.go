@@ -15,7 +15,7 @@ var Zhao2015 = learn.Algorithm{
 	Summary: "diffusion LMS with the distance test of Zhao and Sayed (2015)",
 	Params: []learn.Param{
 		stepParam,
-		{Name: "theta", Doc: "squared distance θ under which two estimates are linked", Default: "0.015", Min: 0, Max: ceiling},
+		{Name: "theta", Doc: "squared distance θ under which two estimates are linked", Default: "0.015", Min: 0, Max: maxSquare},
 	},
 	New: func(c learn.Config) (learn.Learner, error) {
 		z := &zhao2015{agent: newAgent[struct{}](c), theta: c.Float("theta")}

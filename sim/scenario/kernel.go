@@ -40,7 +40,7 @@ func sign(rng *rand.Rand) float64 { return float64(2*rng.IntN(2) - 1) }
 // successive outputs of a non-linear channel whose sign flips at time 500.
 func Equaliser() Task {
 	source := func(rng *rand.Rand, nodes int) Generator {
-		lines := make([]line, nodes)
+		lines := make([]delayLine, nodes)
 		return func(round, node int, s *Sample) {
 			l := &lines[node]
 			for l.sent < round+len(l.outputs) {
@@ -54,13 +54,13 @@ func Equaliser() Task {
 	return Task{Scenario: s, Width: 0.65, Budget: 50, Goal: -6}
 }
 
-// A line is one node's channel, with its last three symbols and outputs.
-type line struct {
+// A delayLine is one node's channel, with its last three symbols and outputs.
+type delayLine struct {
 	symbols, outputs [3]float64
 	sent             int
 }
 
-func (l *line) send(rng *rand.Rand) {
+func (l *delayLine) send(rng *rand.Rand) {
 	const flip = 500
 	symbol := sign(rng)
 	x := symbol + 0.5*l.symbols[2]

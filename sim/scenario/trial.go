@@ -115,15 +115,15 @@ func (t *trial) count(round int, samples []Sample, index map[string]int) {
 		for _, m := range t.network.Sent(i) {
 			t.Sent[round] += float64(len(m.Phi) + len(m.Psi) + len(m.Stats) + len(m.Samples))
 		}
-		for seat, name := range t.network.Neighbours(i) {
-			linked, kin := learner.Linked(seat), sameCluster(samples[i], samples[index[name]])
+		for j, name := range t.network.Neighbours(i) {
+			linked, alike := learner.Linked(j), sameCluster(samples[i], samples[index[name]])
 			if linked {
 				t.Links[round]++
 			}
-			if linked && !kin {
+			if linked && !alike {
 				t.WrongLinks[round]++
 			}
-			if kin && !linked {
+			if alike && !linked {
 				t.MissedLinks[round]++
 			}
 		}

@@ -46,12 +46,12 @@ type part struct {
 // A batcher makes batches of the rows that the nodes lack.
 type batcher struct {
 	Job
-	directory *route.Directory
-	asked     int           // how many of a row's columns the addressed node reads
-	horizon   learn.Time    // the latest date that can be right
-	pace      *rate.Limiter // nil for none
-	size      int           // rows in a batch
-	emit      func(batch) error
+	directory  *route.Directory
+	asked      int           // how many of a row's columns the addressed node reads
+	latestDate learn.Time    // the latest date that can be right
+	pace       *rate.Limiter // nil for none
+	size       int           // rows in a batch
+	emit       func(batch) error
 
 	filling batch
 	// alike counts the feeds so far with each first row, to tell them apart.
@@ -64,7 +64,7 @@ type firstRow struct {
 }
 
 func newBatcher(job Job, directory *route.Directory, asked int) *batcher {
-	b := &batcher{Job: job, directory: directory, asked: asked, horizon: learn.TimeOf(time.Now().Add(maxAhead)), size: batchRows, alike: make(map[firstRow]int)}
+	b := &batcher{Job: job, directory: directory, asked: asked, latestDate: learn.TimeOf(time.Now().Add(maxAhead)), size: batchRows, alike: make(map[firstRow]int)}
 	if job.Rate > 0 {
 		b.size = int(min(1+job.Rate/pacedBatches, batchRows))
 		b.pace = rate.NewLimiter(rate.Limit(job.Rate), b.size)
@@ -76,7 +76,7 @@ func newBatcher(job Job, directory *route.Directory, asked int) *batcher {
 func (b *batcher) take(ctx context.Context, s *source, node string, r intake.Reading, line int) (err error) {
 	key := feedKey{node: node}
 	if s.clock == input.Dated && !s.stream {
-		key.early, key.ahead = !r.Time.Dated(), r.Time > b.horizon
+		key.early, key.ahead = !r.Time.Dated(), r.Time > b.latestDate
 	}
 	f, open := s.feeds[key]
 	if !open {
@@ -111,7 +111,7 @@ func (b *batcher) take(ctx context.Context, s *source, node string, r intake.Rea
 }
 
 // add puts the row that f has just counted into its part. If the node has that row, the
-// part only restates the mark, so that it is closed at the end.
+// part only repeats the mark, so that it is closed at the end.
 func (b *batcher) add(f *feed, r intake.Reading, has bool) *part {
 	p := f.part
 	if p == nil || len(p.request.Rows.Columns) < len(r.Columns) {

@@ -65,18 +65,18 @@ func (job Job) Run(ctx context.Context, node *client.Node) (Summary, error) {
 
 	// A call in flight is never abandoned, so that it is known what was learned.
 	calls := context.WithoutCancel(ctx)
-	s := &sender{accounts: make(map[*route.Known]*account)}
+	s := &sender{tallies: make(map[*route.Known]*tally)}
 	stop := input.Pipe(ctx, newReader(job, directory).read, func(b batch) error {
 		bar.Add(int64(b.rows))
 		return s.send(calls, b)
 	})
-	if err := s.settle(calls, stop == nil); stop == nil {
+	if err := s.commit(calls, stop == nil); stop == nil {
 		stop = err
 	}
 	if stop != nil {
 		return nil, s.stopped(stop)
 	}
-	if len(s.accounts) == 0 && len(job.Only) > 0 {
+	if len(s.tallies) == 0 && len(job.Only) > 0 {
 		return nil, fmt.Errorf("no row is for %s: check the names in --only", strings.Join(job.Only, " or "))
 	}
 	return s.summary(), nil

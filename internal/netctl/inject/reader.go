@@ -16,8 +16,8 @@ import (
 	"kindred/internal/table"
 )
 
-// surveyedRows show the order of nearly any file, in a few milliseconds.
-const surveyedRows = 4096
+// previewRows show the order of nearly any file, in a few milliseconds.
+const previewRows = 4096
 
 // A reader parses tables, and gives their rows to a batcher.
 type reader struct {
@@ -45,7 +45,7 @@ func (r *reader) read(ctx context.Context, emit func(batch) error) error {
 	var dated []string
 	var steps []func() error
 	for _, path := range r.Paths {
-		switch clock, ordered := r.survey(path); {
+		switch clock, ordered := r.preview(path); {
 		case clock == input.Untimed || ordered:
 			steps = append(steps, func() error { return r.readInOrder(ctx, path) })
 		case clock == input.Numbered && len(r.Table.Join) == 0:
@@ -80,10 +80,10 @@ func (r *reader) want() table.Want {
 	return want
 }
 
-// survey returns how a file tells the time, and whether it is the only one and begins
+// preview returns how a file tells the time, and whether it is the only one and begins
 // with dates in order. A stream cannot be looked at or sorted, and so counts as untimed.
 // Faults are left for the reading proper.
-func (r *reader) survey(path string) (clock input.Clock, ordered bool) {
+func (r *reader) preview(path string) (clock input.Clock, ordered bool) {
 	if table.File(path, nil).Stream {
 		return input.Untimed, false
 	}
@@ -94,7 +94,7 @@ func (r *reader) survey(path string) (clock input.Clock, ordered bool) {
 	defer t.Close()
 	clock, order := input.ClockOf(t, &table.Row{Time: table.Time{Date: true}}), make(order)
 	ordered = len(r.Paths) == 1 && len(r.Table.Join) == 0 && keepsHistory(r.directory.Home.Self)
-	for i := 0; i == 0 || ordered && i < surveyedRows; i++ {
+	for i := 0; i == 0 || ordered && i < previewRows; i++ {
 		row, err := t.Next()
 		if err != nil {
 			break

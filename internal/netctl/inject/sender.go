@@ -15,17 +15,17 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// A sender delivers batches, and keeps account of what the nodes confirm.
+// A sender delivers batches, and counts what the nodes confirm.
 type sender struct {
-	accounts map[*route.Known]*account
+	tallies map[*route.Known]*tally
 
 	// The last row of the last batch that every node confirmed.
 	source string
 	line   int
 }
 
-// An account is what one node has confirmed.
-type account struct {
+// A tally is what one node has confirmed.
+type tally struct {
 	node  *route.Known
 	marks map[*feed]mark
 	Outcome
@@ -42,18 +42,18 @@ func (s *sender) send(ctx context.Context, b batch) error {
 	parts := make(map[*route.Known][]*part)
 	for _, p := range b.parts {
 		node := p.feed.node
-		if s.accounts[node] == nil {
+		if s.tallies[node] == nil {
 			outcome := Outcome{Node: node.Self.GetNode(), learns: needsOf(node.Self).targets != nil}
-			s.accounts[node] = &account{node: node, marks: make(map[*feed]mark), Outcome: outcome}
+			s.tallies[node] = &tally{node: node, marks: make(map[*feed]mark), Outcome: outcome}
 		}
 		parts[node] = append(parts[node], p)
 	}
-	err := s.each(func(a *account) error {
-		for _, p := range parts[a.node] {
+	err := s.each(func(t *tally) error {
+		for _, p := range parts[t.node] {
 			if p.feed.markName != "" {
-				a.marks[p.feed] = p.end
+				t.marks[p.feed] = p.end
 			}
-			if err := a.call(ctx, p.request); err != nil {
+			if err := t.call(ctx, p.request); err != nil {
 				return err
 			}
 		}
@@ -66,16 +66,16 @@ func (s *sender) send(ctx context.Context, b batch) error {
 }
 
 // each calls do at once for the nodes that have not failed.
-func (s *sender) each(do func(*account) error) error {
+func (s *sender) each(do func(*tally) error) error {
 	var calls errgroup.Group
 	calls.SetLimit(client.CallsAtOnce)
-	for _, a := range s.accounts {
-		if a.err == nil {
+	for _, t := range s.tallies {
+		if t.err == nil {
 			calls.Go(func() error {
-				if err := do(a); err != nil {
-					a.err = fmt.Errorf("node %s: %w", a.Node, err)
+				if err := do(t); err != nil {
+					t.err = fmt.Errorf("node %s: %w", t.Node, err)
 				}
-				return a.err
+				return t.err
 			})
 		}
 	}
@@ -83,26 +83,26 @@ func (s *sender) each(do func(*account) error) error {
 }
 
 // call sends a request, and counts what the models did meanwhile. A fault of theirs is an error.
-func (a *account) call(ctx context.Context, request *controlv1.InjectRequest) error {
-	reply, err := a.node.Inject(ctx, request)
+func (t *tally) call(ctx context.Context, request *controlv1.InjectRequest) error {
+	reply, err := t.node.Inject(ctx, request)
 	switch {
 	case status.Code(err) == codes.Aborted:
 		return errors.New("it has restarted, or another netctl is sending it the same rows")
 	case err != nil:
 		return err
 	}
-	if a.count(request, reply, a.node.Self); reply.GetFault() != "" {
-		a.faulted = true
+	if t.count(request, reply, t.node.Self); reply.GetFault() != "" {
+		t.faulted = true
 		return errors.New(reply.GetFault())
 	}
 	return nil
 }
 
-// restate sends the node its marks again, which fails if a restart has lost any of
+// confirm sends the node its marks again, which fails if a restart has lost any of
 // their rows, and has it finish learning and put everything on disk.
-func (a *account) restate(ctx context.Context, finished bool) error {
+func (t *tally) confirm(ctx context.Context, finished bool) error {
 	var requests []*controlv1.InjectRequest
-	for f, m := range a.marks {
+	for f, m := range t.marks {
 		requests = append(requests, &controlv1.InjectRequest{Source: f.markName, FirstRow: m.rows, Digest: m.digest, Finished: finished})
 	}
 	if requests == nil {
@@ -111,34 +111,34 @@ func (a *account) restate(ctx context.Context, finished bool) error {
 	requests[len(requests)-1].Sync = true
 	var failure error
 	for _, request := range requests {
-		if failure = cmp.Or(failure, a.call(ctx, request)); failure != nil && !a.faulted {
+		if failure = cmp.Or(failure, t.call(ctx, request)); failure != nil && !t.faulted {
 			break
 		}
 	}
 	return failure
 }
 
-// settle has the nodes save what they have taken in. If that is everything, it
+// commit has the nodes save what they have taken in. If that is everything, it
 // then closes their marks: not sooner, or a second run would learn it again.
-func (s *sender) settle(ctx context.Context, complete bool) error {
-	err := s.each(func(a *account) error { return a.restate(ctx, false) })
-	for _, a := range s.accounts {
-		if a.faulted {
+func (s *sender) commit(ctx context.Context, complete bool) error {
+	err := s.each(func(t *tally) error { return t.confirm(ctx, false) })
+	for _, t := range s.tallies {
+		if t.faulted {
 			// Its learner has thrown the rows away, so there is nothing to resume.
-			for f := range a.marks {
-				a.marks[f] = mark{}
+			for f := range t.marks {
+				t.marks[f] = mark{}
 			}
-			_ = a.restate(ctx, false) // the fault is the error to report
+			_ = t.confirm(ctx, false) // the fault is the error to report
 		}
 	}
 	if err == nil && complete {
 		// The rows are safe whatever happens now. A mark that stays open shows
 		// in the summary of a later run, as rows passed over.
-		_ = s.each(func(a *account) error {
-			if len(a.marks) == 0 {
+		_ = s.each(func(t *tally) error {
+			if len(t.marks) == 0 {
 				return nil
 			}
-			return a.restate(ctx, true)
+			return t.confirm(ctx, true)
 		})
 	}
 	return err
@@ -151,9 +151,9 @@ func (s *sender) stopped(reason error) error {
 	}
 	var failed, faulted bool
 	again := "run the same command again"
-	for _, a := range s.accounts {
-		failed, faulted = failed || a.err != nil, faulted || a.faulted
-		for f := range a.marks {
+	for _, t := range s.tallies {
+		failed, faulted = failed || t.err != nil, faulted || t.faulted
+		for f := range t.marks {
 			if f.source.stream {
 				again = "send the same input again with --resume"
 			}
@@ -164,7 +164,7 @@ func (s *sender) stopped(reason error) error {
 		where = fmt.Sprintf("stopped after %s, line %d", s.source, s.line)
 	}
 	switch {
-	case len(s.accounts) == 0:
+	case len(s.tallies) == 0:
 		return reason
 	case faulted:
 		return fmt.Errorf("%w; once that is mended, %s and that node starts over", reason, again)

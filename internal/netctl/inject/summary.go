@@ -85,11 +85,11 @@ func (o *Outcome) count(request *controlv1.InjectRequest, reply *controlv1.Injec
 type Summary []Outcome
 
 func (s *sender) summary() Summary {
-	summary := lists.Map(slices.Collect(maps.Values(s.accounts)), func(a *account) Outcome {
-		for f := range a.marks {
-			a.Skipped, a.Repeated = a.Skipped+f.skipped, a.Repeated+f.repeated
+	summary := lists.Map(slices.Collect(maps.Values(s.tallies)), func(t *tally) Outcome {
+		for f := range t.marks {
+			t.Skipped, t.Repeated = t.Skipped+f.skipped, t.Repeated+f.repeated
 		}
-		return a.Outcome
+		return t.Outcome
 	})
 	slices.SortFunc(summary, func(a, b Outcome) int { return cmp.Compare(a.Node, b.Node) })
 	return summary

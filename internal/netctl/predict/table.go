@@ -36,8 +36,8 @@ type Table struct {
 	Explain bool     // give each prediction's terms
 }
 
-// A question is one row for one node.
-type question struct {
+// A query is one row for one node.
+type query struct {
 	node   *route.Known
 	values []float64
 	line   int
@@ -58,11 +58,11 @@ func (t Table) Predict(ctx context.Context, node *client.Node, w io.Writer) erro
 	if t.JSON {
 		write = JSONLines(w)
 	}
-	read := func(ctx context.Context, emit func([]question) error) error {
+	read := func(ctx context.Context, emit func([]query) error) error {
 		return t.read(ctx, directory, want, emit)
 	}
-	return input.Pipe(ctx, read, func(batch []question) error {
-		predictions, err := t.answer(ctx, want.Columns, batch)
+	return input.Pipe(ctx, read, func(batch []query) error {
+		predictions, err := t.ask(ctx, want.Columns, batch)
 		if err != nil || len(batch) == 0 {
 			return err
 		}
@@ -87,13 +87,13 @@ func (t Table) want(self *controlv1.StatusResponse) (want table.Want, err error)
 }
 
 // read emits the rows in batches, which may be empty.
-func (t Table) read(ctx context.Context, directory *route.Directory, want table.Want, emit func([]question) error) error {
+func (t Table) read(ctx context.Context, directory *route.Directory, want table.Want, emit func([]query) error) error {
 	r, err := input.Open(t.Path, t.Stdin, want, t.Options)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	var batch []question
+	var batch []query
 	flush := func() {
 		_ = emit(batch) // it fails only once ctx has ended
 		batch = nil
@@ -111,7 +111,7 @@ func (t Table) read(ctx context.Context, directory *route.Directory, want table.
 			return &table.Error{File: r.Name(), Line: row.Line, Err: err}
 		}
 		if node != nil {
-			batch = append(batch, question{node, slices.Clone(row.Values), row.Line})
+			batch = append(batch, query{node, slices.Clone(row.Values), row.Line})
 		}
 		if len(batch) == batchRows {
 			flush()
@@ -120,8 +120,8 @@ func (t Table) read(ctx context.Context, directory *route.Directory, want table.
 	return ctx.Err()
 }
 
-// answer makes one call to each node of a batch.
-func (t Table) answer(ctx context.Context, columns []string, batch []question) (predictions []report.Prediction, err error) {
+// ask makes one call to each node of a batch.
+func (t Table) ask(ctx context.Context, columns []string, batch []query) (predictions []report.Prediction, err error) {
 	values := make(map[*route.Known][]float64)
 	for _, q := range batch {
 		values[q.node] = append(values[q.node], q.values...)

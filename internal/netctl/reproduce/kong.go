@@ -1,6 +1,7 @@
 package reproduce
 
 import (
+	"kindred/internal/lists"
 	"kindred/internal/netctl/chart"
 	"kindred/learn"
 	"kindred/learn/auto"
@@ -12,28 +13,25 @@ import (
 // over the last 100 rounds.
 var msd = measure{label: "Network MSD (dB)", curve: loss, scale: scenario.Decibels, steady: 100, goal: -30, window: 1}
 
-// A rival is a contender with the look that it has in every figure.
-type rival struct {
+// A method is a contender with the look that it has in every figure.
+type method struct {
 	label     string
 	style     chart.Style
 	algorithm learn.Algorithm
 	links     scenario.Links
 }
 
-// with returns the rival's line in some scenarios. Its settings may be nil.
-func (r rival) with(settings map[string]string, scenarios ...scenario.Scenario) line {
-	l := line{label: r.label, style: r.style}
-	for _, s := range scenarios {
-		l.experiments = append(l.experiments, experiment{scenario: s, Contender: scenario.Contender{Algorithm: r.algorithm, Settings: settings, Links: r.links}})
-	}
-	return l
+// with returns the method's line in some scenarios. Its settings may be nil.
+func (m method) with(settings map[string]string, scenarios ...scenario.Scenario) line {
+	c := scenario.Contender{Algorithm: m.algorithm, Settings: settings, Links: m.links}
+	return line{m.label, m.style, lists.Map(scenarios, func(s scenario.Scenario) experiment { return experiment{scenario: s, Contender: c} })}
 }
 
 var (
-	ourLinear = rival{"auto", ours, auto.Algorithm, scenario.AllLinks}
+	autoMethod = method{"auto", ownStyle, auto.Algorithm, scenario.AllLinks}
 	// published is the curves of Figures 6 to 8 and 11, with the paper's references.
 	// The two of Chen et al. share a colour.
-	published = []rival{
+	published = []method{
 		{"lms", chart.Muted, linear.LMS, scenario.AllLinks},
 		{"zhao2012 [34]", 5, linear.Zhao2012, scenario.AllLinks},
 		{"chen2015 [35]", 3, linear.Chen2015, scenario.AllLinks},
@@ -45,12 +43,10 @@ var (
 	}
 )
 
-// everyone returns a line for each published rule and for auto.
-func everyone(scenarios ...scenario.Scenario) (lines []line) {
-	for _, r := range published {
-		lines = append(lines, r.with(nil, scenarios...))
-	}
-	return append(lines, ourLinear.with(nil, scenarios...))
+// allMethods returns a line for each published rule and for auto.
+func allMethods(scenarios ...scenario.Scenario) []line {
+	lines := lists.Map(published, func(m method) line { return m.with(nil, scenarios...) })
+	return append(lines, autoMethod.with(nil, scenarios...))
 }
 
 func transient(title string, m measure, lines []line) panel {
@@ -63,51 +59,45 @@ func kongFigures() []Figure {
 	base, change, firstHalf := scenario.Base(), scenario.Change(), scenario.Change()
 	firstHalf.Rounds = base.Rounds
 
-	var largerStep []line
-	for _, r := range published {
-		largerStep = append(largerStep, r.with(map[string]string{"mu": "0.06"}, base))
-	}
+	largerStep := lists.Map(published, func(m method) line { return m.with(map[string]string{"mu": "0.06"}, base) })
 	// vary shows kong at its default and at other values of one parameter.
 	vary := func(param, standard string, others ...string) panel {
-		kong := rival{label: "kong, " + param + " = " + standard, algorithm: linear.Kong}
+		kong := method{label: "kong, " + param + " = " + standard, algorithm: linear.Kong}
 		lines := []line{kong.with(nil, firstHalf)}
 		for i, value := range others {
 			kong.label, kong.style = "kong, "+param+" = "+value, chart.Style(i+1)
 			lines = append(lines, kong.with(map[string]string{param: value}, base))
 		}
-		return transient("Various "+param, msd, append(lines, ourLinear.with(nil, firstHalf)))
+		return transient("Various "+param, msd, append(lines, autoMethod.with(nil, firstHalf)))
 	}
 	differences := []float64{0, 1, 2, 3, 4, 5}
-	var gaps []scenario.Scenario
-	for _, c := range differences {
-		gaps = append(gaps, scenario.Gap(int(c)))
-	}
+	gaps := lists.Map(differences, func(c float64) scenario.Scenario { return scenario.Gap(int(c)) })
 
 	return []Figure{
-		{"kong-fig4", "the network, and each node's regressor and noise variance", sketch(profiles)},
-		{"kong-fig5", "the clusters before and after the change", sketch(func(uint64) pictures {
+		{"kong-fig4", "the network, and each node's regressor and noise variance", diagram(profiles)},
+		{"kong-fig5", "the clusters before and after the change", diagram(func(uint64) pictures {
 			return pictures{clusters("Rounds 1 to 500", base), clusters("Rounds 501 to 1000", change)}
 		})},
 		{"kong-fig6", "learning curves when the clusters change", plots{
-			transient("The clusters change in round 501", msd, everyone(change)),
+			transient("The clusters change in round 501", msd, allMethods(change)),
 		}},
 		{"kong-fig7", "learning curves at two step sizes", plots{
-			transient("μ = 0.03", msd, everyone(firstHalf)),
-			transient("μ = 0.06", msd, append(largerStep, ourLinear.with(nil, firstHalf))),
+			transient("μ = 0.03", msd, allMethods(firstHalf)),
+			transient("μ = 0.06", msd, append(largerStep, autoMethod.with(nil, firstHalf))),
 		}},
 		{"kong-fig8", "learning curves with 4 and 8 features", plots{
-			transient("M = 4", msd, everyone(scenario.Taps(4))),
-			transient("M = 8", msd, everyone(scenario.Taps(8))),
+			transient("M = 4", msd, allMethods(scenario.Taps(4))),
+			transient("M = 8", msd, allMethods(scenario.Taps(8))),
 		}},
 		{"kong-fig9", "kong with various L and p", plots{
 			vary("L", "30", "10", "20", "50"),
 			vary("p", "0.9", "0.8", "0.85", "0.95"),
 		}},
-		{"kong-fig10", "the network in two clusters", sketch(func(uint64) pictures {
+		{"kong-fig10", "the network in two clusters", diagram(func(uint64) pictures {
 			return pictures{clusters("Two clusters, c_diff = 1", scenario.Gap(1))}
 		})},
 		{"kong-fig11", "steady state as two clusters move apart", plots{
-			{title: "Steady state, rounds 401 to 500", measure: msd, xLabel: "c_diff", sweep: differences, lines: everyone(gaps...)},
+			{title: "Steady state, rounds 401 to 500", measure: msd, xLabel: "c_diff", sweep: differences, lines: allMethods(gaps...)},
 		}},
 		{"kong-table2", "numbers sent per round, by formula and by count (CSV only)", traffic{base}},
 	}

@@ -10,8 +10,8 @@ import (
 	"kindred/sim/scenario"
 )
 
-// The text of Mitra and Bhatia that we had lacks its numbers and its figures, so
-// these sizes and spans are our own choices.
+// The available text of Mitra and Bhatia lacks its numbers and its figures, so these
+// sizes and spans are not theirs.
 const (
 	steadyRounds = 250
 	goalWindow   = 20 // a single round's error is too noisy to draw or to compare with a goal
@@ -54,9 +54,9 @@ func networked(t scenario.Task, sizes ...float64) []line {
 	}
 	sigma := number(t.Width)
 	lines := []line{
-		rival{"qdklms", 0, kernel.QDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma}, scenarios...),
-		rival{"fbqdklms", 1, kernel.FBQDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma, "budget": strconv.Itoa(t.Budget)}, scenarios...),
-		rival{"auto-kernel", ours, autokernel.Algorithm, scenario.AllLinks}.with(nil, scenarios...),
+		method{"qdklms", 0, kernel.QDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma}, scenarios...),
+		method{"fbqdklms", 1, kernel.FBQDKLMS, scenario.AllLinks}.with(map[string]string{"sigma": sigma, "budget": strconv.Itoa(t.Budget)}, scenarios...),
+		method{"auto-kernel", ownStyle, autokernel.Algorithm, scenario.AllLinks}.with(nil, scenarios...),
 	}
 	for _, l := range lines {
 		for i := range l.experiments {
@@ -70,7 +70,7 @@ func convergence(t scenario.Task) plots {
 	nodes := len(t.Graph.Names)
 	lines := networked(t, float64(nodes))
 	t.Graph = scenario.Isolated(1)
-	alone := rival{"klms, one node", chart.Muted, kernel.KLMS, scenario.AllLinks}.with(map[string]string{"sigma": number(t.Width)}, t.Scenario)
+	alone := method{"klms, one node", chart.Muted, kernel.KLMS, scenario.AllLinks}.with(map[string]string{"sigma": number(t.Width)}, t.Scenario)
 	return plots{
 		transient(fmt.Sprintf("Error on %s, %d nodes (mean of the last %d rounds)", t.Name, nodes, goalWindow), meanSquareError(t), append([]line{alone}, lines...)),
 		transient("Size of the model (klms gains a centre in every round)", dictionary, lines),

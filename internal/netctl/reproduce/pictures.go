@@ -10,13 +10,13 @@ import (
 	"kindred/sim/scenario"
 )
 
-// A sketch is a figure of a set-up, which needs no simulation.
-type sketch func(seed uint64) pictures
+// A diagram is a figure of a set-up, which needs no simulation.
+type diagram func(seed uint64) pictures
 
-func (sketch) needs() []experiment { return nil }
+func (diagram) needs() []experiment { return nil }
 
-func (s sketch) write(stem, source string, job *Job) (string, error) {
-	return "", s(job.seed).save(stem, source)
+func (s diagram) write(stem, heading string, job *Job) (string, error) {
+	return "", s(job.seed).save(stem, heading)
 }
 
 // pictures are the panels of one figure, ready to draw.
@@ -56,8 +56,8 @@ func saveCSV(path string, rows [][]string) error {
 	return os.WriteFile(path, file.Bytes(), 0o666)
 }
 
-// classes sketches the samples of a task with two features and the labels ±1.
-func classes(title string, s scenario.Scenario) sketch {
+// classes draws the samples of a task with two features and the labels ±1.
+func classes(title string, s scenario.Scenario) diagram {
 	s.Graph = scenario.Isolated(1)
 	return func(seed uint64) pictures {
 		series := []chart.Series{{Label: "d = −1", Style: 0, Scatter: true}, {Label: "d = +1", Style: 1, Scatter: true}}

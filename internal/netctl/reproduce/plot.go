@@ -2,10 +2,10 @@ package reproduce
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/chart"
 	"kindred/internal/netctl/output"
 	"kindred/sim/scenario"
@@ -43,8 +43,8 @@ type line struct {
 	experiments []experiment
 }
 
-// ours is the style of Kindred's own algorithms, and of no other.
-const ours = chart.Bold
+// ownStyle is the style of Kindred's own algorithms, and of no other.
+const ownStyle = chart.Bold
 
 // plots is a figure made from simulations.
 type plots []panel
@@ -59,14 +59,13 @@ func (ps plots) needs() (all []experiment) {
 }
 
 func (ps plots) published() plots {
-	ps = slices.Clone(ps)
-	for i := range ps {
-		ps[i].lines = slices.DeleteFunc(slices.Clone(ps[i].lines), func(l line) bool { return l.style == ours })
-	}
-	return ps
+	return lists.Map(ps, func(p panel) panel {
+		p.lines = lists.Filter(p.lines, func(l line) bool { return l.style != ownStyle })
+		return p
+	})
 }
 
-func (ps plots) write(stem, source string, job *Job) (string, error) {
+func (ps plots) write(stem, heading string, job *Job) (string, error) {
 	var drawn pictures
 	var numbers strings.Builder
 	for _, p := range ps {
@@ -80,7 +79,7 @@ func (ps plots) write(stem, source string, job *Job) (string, error) {
 		drawn = append(drawn, lines)
 		fmt.Fprintf(&numbers, "\n%s\n%s", p.title, table)
 	}
-	return numbers.String(), drawn.save(stem, source)
+	return numbers.String(), drawn.save(stem, heading)
 }
 
 // header titles the rows that trace returns.
@@ -89,11 +88,7 @@ func (p panel) header() []string {
 		m := p.measure
 		return []string{"", fmt.Sprintf("%s, last %d rounds", m.label, m.steady), fmt.Sprintf("Rounds to %g dB", m.goal)}
 	}
-	header := []string{p.xLabel}
-	for _, x := range p.sweep {
-		header = append(header, fmt.Sprint(x))
-	}
-	return header
+	return append([]string{p.xLabel}, lists.Map(p.sweep, number)...)
 }
 
 // trace returns a line as it is drawn, and as a row of its main numbers.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 )
 
@@ -52,19 +53,16 @@ func Figures() []Figure { return slices.Concat(kongFigures(), mitraFigures()) }
 func Select(names []string) ([]Figure, error) {
 	figures := Figures()
 	for _, name := range names {
-		if !slices.ContainsFunc(figures, func(f Figure) bool { return f.answersTo(name) }) {
-			var known []string
-			for _, f := range figures {
-				known = append(known, f.Name)
-			}
+		if !slices.ContainsFunc(figures, func(f Figure) bool { return f.matches(name) }) {
+			known := lists.Map(figures, func(f Figure) string { return f.Name })
 			return nil, fmt.Errorf("unknown figure %q: choose from %s", name, strings.Join(known, ", "))
 		}
 	}
 	return slices.DeleteFunc(figures, func(f Figure) bool {
-		return len(names) > 0 && !slices.ContainsFunc(names, f.answersTo)
+		return len(names) > 0 && !slices.ContainsFunc(names, f.matches)
 	}), nil
 }
 
-func (f Figure) answersTo(name string) bool {
+func (f Figure) matches(name string) bool {
 	return f.Name == name || strings.HasPrefix(f.Name, name+"-")
 }

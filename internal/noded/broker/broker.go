@@ -56,40 +56,40 @@ type Client struct {
 	Session func(ctx context.Context, conn Conn) error
 }
 
-// A keeper reconnects a client.
-type keeper struct {
+// A reconnector keeps a client connected.
+type reconnector struct {
 	Config
 	Client
-	spot  *trouble.Spot
-	drops int // connections in a row that the broker soon ended
+	tracker *trouble.Tracker
+	drops   int // connections in a row that the broker soon ended
 }
 
 // Keep runs the client's session on one connection after another until ctx
 // ends. c must be valid.
-func (c Config) Keep(ctx context.Context, board *trouble.Board, client Client) {
-	topic := trouble.Topic{
+func (c Config) Keep(ctx context.Context, problems *trouble.Registry, client Client) {
+	part := trouble.Part{
 		Code:    "broker-down",
 		Subject: fmt.Sprintf("MQTT broker %s, for %s", c.Broker, client.Purpose),
 		Remedy:  "check that the broker runs, and the mqtt section of the config file; the node keeps trying",
 	}
 	if client.Persistent {
-		topic.MaxPause = persistentRetry
+		part.MaxPause = persistentRetry
 	}
-	k := &keeper{Config: c, Client: client, spot: board.Add(topic)}
-	k.spot.Retry(ctx, func() error { return k.attempt(ctx) })
+	r := &reconnector{Config: c, Client: client, tracker: problems.Add(part)}
+	r.tracker.Retry(ctx, func() error { return r.attempt(ctx) })
 }
 
-func (k *keeper) attempt(ctx context.Context) error {
+func (r *reconnector) attempt(ctx context.Context) error {
 	began := time.Now()
-	accepted, err := k.connect(ctx, true)
-	if !accepted && k.Will != "" && hungUp(err) {
+	accepted, err := r.connect(ctx, true)
+	if !accepted && r.Will != "" && hungUp(err) {
 		// This is how a broker with no retained messages answers a retained will.
-		_, err = k.connect(ctx, false)
+		_, err = r.connect(ctx, false)
 	}
-	if k.drops++; !errors.Is(err, errLost) || time.Since(began) > clashTime {
-		k.drops = 0
+	if r.drops++; !errors.Is(err, errLost) || time.Since(began) > clashTime {
+		r.drops = 0
 	}
-	if k.drops < clashDrops {
+	if r.drops < clashDrops {
 		return err
 	}
 	return trouble.Diagnosis{
@@ -104,8 +104,8 @@ var errLost = errors.New("the connection was lost")
 func hungUp(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) }
 
 // connect runs one session, and reports whether the broker accepted the connection.
-func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err error) {
-	options, err := k.options(ctx, k.Client, lan.Find)
+func (r *reconnector) connect(ctx context.Context, retains bool) (accepted bool, err error) {
+	options, err := r.options(ctx, r.Client, lan.Find)
 	if err != nil {
 		return false, err
 	}
@@ -114,9 +114,9 @@ func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err 
 	options.SetConnectionLostHandler(func(_ mqtt.Client, err error) { lost(fmt.Errorf("%w: %w", errLost, err)) })
 	// One handler for every topic keeps the library's router out of it, which
 	// panics on topics such as $shared.
-	options.SetDefaultPublishHandler(func(client mqtt.Client, m mqtt.Message) { k.Receive(Conn{client: client}, m) })
-	if k.Will != "" {
-		options.SetWill(k.WillTopic, k.Will, 1, retains)
+	options.SetDefaultPublishHandler(func(client mqtt.Client, m mqtt.Message) { r.Receive(Conn{client: client}, m) })
+	if r.Will != "" {
+		options.SetWill(r.WillTopic, r.Will, 1, retains)
 	}
 	conn := Conn{client: mqtt.NewClient(options), Retains: retains}
 	defer conn.client.Disconnect(uint(disconnectTimeout.Milliseconds()))
@@ -125,13 +125,13 @@ func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err 
 		return false, err
 	}
 	conn.Resumed = token.(*mqtt.ConnectToken).SessionPresent()
-	if k.drops < clashDrops {
-		k.spot.Set(nil)
+	if r.drops < clashDrops {
+		r.tracker.Set(nil)
 	} else {
-		defer time.AfterFunc(clashTime, func() { k.spot.Set(nil) }).Stop()
+		defer time.AfterFunc(clashTime, func() { r.tracker.Set(nil) }).Stop()
 	}
 
-	err = k.Session(ctx, conn)
+	err = r.Session(ctx, conn)
 	if err != nil {
 		// If the connection was lost, the library says so only after failing what was under way.
 		select {
@@ -139,11 +139,11 @@ func (k *keeper) connect(ctx context.Context, retains bool) (accepted bool, err 
 		case <-time.After(disconnectTimeout):
 		}
 	}
-	if k.Will != "" {
+	if r.Will != "" {
 		// A broker discards the will of a client that disconnects in good order.
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), disconnectTimeout)
 		defer cancel()
-		_ = conn.Retain(last, k.WillTopic, []byte(k.Will))
+		_ = conn.Retain(last, r.WillTopic, []byte(r.Will))
 	}
 	if ctx.Err() != nil {
 		return true, context.Cause(ctx)

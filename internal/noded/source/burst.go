@@ -18,25 +18,25 @@ const (
 	maxConfidence = 3
 )
 
-// A part is what one message is to its sensor's measurements.
-type part int
+// A role is what one message is to its sensor's measurements.
+type role int
 
 const (
-	opening    part = iota // it begins a measurement
-	update                 // it replaces the values of the last
-	repeat                 // it adds nothing to the last
-	cachedOnly             // it is sent for another attribute, and the values come from a cache
+	newMeasurement role = iota // it begins a measurement
+	update                     // it replaces the values of the last
+	repeat                     // it adds nothing to the last
+	cachedOnly                 // it is sent for another attribute, and the values come from a cache
 )
 
-// A report is what a burst looks at in one message.
-type report struct {
+// An observation is what a burst looks at in one message.
+type observation struct {
 	values  []float64     // those of the sensor's bindings
 	gap     time.Duration // since the sensor's last message
 	same    bool          // its text is that message's
 	stamped bool
 	others  bool // it has fields besides
-	// overtaken says that another sensor's values have changed since that message.
-	overtaken bool
+	// othersChanged says that another sensor's values have changed since that message.
+	othersChanged bool
 }
 
 // A burst finds the messages that are one measurement. Those are repeats, and the
@@ -58,7 +58,7 @@ type burst struct {
 func (b *burst) cached() bool { return b.confidence > 0 }
 
 // add takes in a message, and also reports whether any value has changed.
-func (b *burst) add(r report) (p part, anyChanged bool) {
+func (b *burst) add(r observation) (p role, anyChanged bool) {
 	all, changed, alike := b.compare(r.values)
 	first := b.last == nil
 	unchanged, soon := alike && changed == 0, r.gap < b.window
@@ -66,7 +66,7 @@ func (b *burst) add(r report) (p part, anyChanged bool) {
 	b.age = min(b.age+min(r.gap, cacheTime), cacheTime)
 
 	// No value changes twice in one measurement. Of a sensor's first message it is not
-	// known what was new, so the next must look the part.
+	// known what was new, so the next must change just one of several.
 	completes := alike && changed != 0 && changed&^b.due == 0 && soon && (b.cached() || b.isolated) &&
 		(!b.first || r.others && changed != all && bits.OnesCount64(changed) == 1)
 	fromCache := unchanged && b.cached() && !r.same && b.age < cacheTime
@@ -76,7 +76,7 @@ func (b *burst) add(r report) (p part, anyChanged bool) {
 		return update, true
 	case fromCache && soon:
 		return cachedOnly, false
-	case !fromCache && unchanged && b.age < repeatTime && !r.overtaken && (b.isolated || !r.stamped):
+	case !fromCache && unchanged && b.age < repeatTime && !r.othersChanged && (b.isolated || !r.stamped):
 		return repeat, false
 	}
 	b.first, b.isolated, b.due = first, first || !soon, all&^changed
@@ -91,7 +91,7 @@ func (b *burst) add(r report) (p part, anyChanged bool) {
 	if b.age = 0; b.cached() && changed == all && bits.OnesCount64(all) > 1 {
 		b.confidence--
 	}
-	return opening, !unchanged
+	return newMeasurement, !unchanged
 }
 
 // compare returns, by bit, the values that are there and those that differ from the

@@ -78,10 +78,10 @@ func (d *decoder) tags(fields []field) (tags []tag) {
 
 // devices keeps a sensor to the first device or quantity that it hears, by the
 // plain name of each tag.
-type devices map[string]*followed
+type devices map[string]*tagFilter
 
-// followed is the value of one tag whose readings are taken.
-type followed struct {
+// A tagFilter holds the value of one tag whose readings are taken.
+type tagFilter struct {
 	text   string
 	heard  time.Time
 	others map[string]time.Time // the other values that have come, and when each first did
@@ -94,29 +94,29 @@ type followed struct {
 // why. It reports whether any are left.
 func (ds devices) filter(r record, bindings []binding, now time.Time) (left bool, mixed error) {
 	left = true
-	for _, l := range r.tags {
-		name := plainName(l.name)
+	for _, t := range r.tags {
+		name := plainName(t.name)
 		if ds[name] == nil {
-			hasModel := slices.ContainsFunc(r.tags, func(l tag) bool { return l.name == "model" })
-			ds[name] = &followed{text: l.text, others: make(map[string]time.Time), unsure: name == "id" && !hasModel}
+			hasModel := slices.ContainsFunc(r.tags, func(t tag) bool { return t.name == "model" })
+			ds[name] = &tagFilter{text: t.text, others: make(map[string]time.Time), unsure: name == "id" && !hasModel}
 		}
-		if ds[name].accepts(l.text, now) {
+		if ds[name].accepts(t.text, now) {
 			continue
 		}
-		left = left && l.scope != ""
+		left = left && t.scope != ""
 		for i, b := range bindings {
-			if strings.HasPrefix(b.name, l.scope) {
+			if strings.HasPrefix(b.name, t.scope) {
 				r.values[i] = math.NaN()
 			}
 		}
 		if mixed == nil || name == "id" { // which is the one to filter by
-			mixed = fmt.Errorf("the field %s is %s in some messages, and those with %s are passed over", table.Quote(l.name), table.Quote(ds[name].text), table.Quote(l.text))
+			mixed = fmt.Errorf("the field %s is %s in some messages, and those with %s are passed over", table.Quote(t.name), table.Quote(ds[name].text), table.Quote(t.text))
 		}
 	}
 	return left, mixed
 }
 
-func (f *followed) accepts(text string, now time.Time) bool {
+func (f *tagFilter) accepts(text string, now time.Time) bool {
 	first, known := f.others[text]
 	if (known || text == f.text) && text != f.previous && len(f.others) > 0 && len(f.others) < countedIDs {
 		f.unsure = false // a value has come back

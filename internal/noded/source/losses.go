@@ -5,15 +5,15 @@ import (
 	"time"
 )
 
-// traffic is what has come on one topic. A broker keeps no count of the messages that
+// topicRate is what has come on one topic. A broker keeps no count of the messages that
 // it had no session for, or that were published at QoS 0, so they are estimated from this.
-type traffic struct {
+type topicRate struct {
 	first, last time.Time
 	count       int
 	unqueued    bool // it is published at QoS 0
 }
 
-func (t *traffic) add(now time.Time, qos byte) {
+func (t *topicRate) add(now time.Time, qos byte) {
 	if t.last, t.unqueued = now, qos == 0; t.count == 0 {
 		t.first = now
 	}
@@ -21,8 +21,8 @@ func (t *traffic) add(now time.Time, qos byte) {
 }
 
 // expected returns how many messages would have come between two times. The rate is
-// over all the time that the topic was watched, so that a rush does not count.
-func (t *traffic) expected(from, to time.Time) int {
+// over all the time that the topic was watched, so that a burst does not count.
+func (t *topicRate) expected(from, to time.Time) int {
 	if !t.last.After(t.first) {
 		return 0
 	}

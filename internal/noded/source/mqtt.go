@@ -24,9 +24,9 @@ type subscriber struct {
 	Env
 	sensors                  []*sensor
 	send                     func(message)
-	denied, lost, overflowed *trouble.Spot
+	denied, lost, overflowed *trouble.Tracker
 	heard                    chan struct{} // is closed by the first message
-	hear                     func()
+	markHeard                func()
 
 	// These belong to the sessions, which run one after another.
 	away     time.Time // when the last connection ended
@@ -35,7 +35,7 @@ type subscriber struct {
 	missed   int
 
 	mu      sync.Mutex // guards the rest
-	topics  map[string]*traffic
+	topics  map[string]*topicRate
 	conn    broker.Conn // of the last message
 	ids     packetIDs
 	dropped int
@@ -43,23 +43,23 @@ type subscriber struct {
 
 func newSubscriber(env Env, sensors []*sensor, send func(message)) *subscriber {
 	subject := "MQTT broker " + env.Broker.Broker
-	s := &subscriber{Env: env, sensors: sensors, send: send, heard: make(chan struct{}), topics: make(map[string]*traffic)}
-	s.denied = env.Board.Add(trouble.Topic{
+	s := &subscriber{Env: env, sensors: sensors, send: send, heard: make(chan struct{}), topics: make(map[string]*topicRate)}
+	s.denied = env.Board.Add(trouble.Part{
 		Code: "broker-denies", Subject: subject,
 		Remedy: "the likely cause is the broker's ACL, which denies with no error: let this user read the sensors' topics, and read and write the node's own",
 	})
-	s.lost = env.Board.Add(trouble.Topic{
+	s.lost = env.Board.Add(trouble.Part{
 		Code: "readings-lost", Subject: subject, Linger: lossMemory,
 		Remedy: "have the devices publish at QoS 1, and the broker keep sessions (in Mosquitto, persistence true)",
 	})
-	s.overflowed = env.Board.Add(trouble.Topic{
+	s.overflowed = env.Board.Add(trouble.Part{
 		Code: "readings-lost", Subject: subject, Linger: lossMemory,
 		Remedy: "have the broker queue more messages (in Mosquitto, max_queued_messages)",
 	})
-	s.hear = sync.OnceFunc(func() { close(s.heard) })
+	s.markHeard = sync.OnceFunc(func() { close(s.heard) })
 	for _, sensor := range sensors {
-		s.topics[broker.Delivered(sensor.Topic)] = new(traffic)
-		s.returned = s.returned || len(sensor.copies.recent) > 0
+		s.topics[broker.Delivered(sensor.Topic)] = new(topicRate)
+		s.returned = s.returned || len(sensor.duplicates.recent) > 0
 	}
 	return s
 }
@@ -104,7 +104,7 @@ func (s *subscriber) probe(ctx context.Context, conn broker.Conn) {
 }
 
 func (s *subscriber) receive(conn broker.Conn, m broker.Message) {
-	s.hear()
+	s.markHeard()
 	s.count(conn, m)
 	takers := lists.Filter(s.sensors, func(sensor *sensor) bool { return broker.Delivered(sensor.Topic) == m.Topic() })
 	if len(takers) == 0 {

@@ -21,12 +21,12 @@ type message struct {
 	text string
 	at   time.Time
 
-	stored bool   // it was there before the node looked: retained, or in a file
-	resent bool   // the broker may have sent it before
-	packet uint16 // the broker's number for it, or 0 if it is never resent
-	torn   bool   // its start may be missing
-	stale  bool   // it is from a file that has not been written since the last
-	ack    func() // if it is not nil, is called once the node has the readings
+	stored  bool   // it was there before the node looked: retained, or in a file
+	resent  bool   // the broker may have sent it before
+	packet  uint16 // the broker's number for it, or 0 if it is never resent
+	partial bool   // its start may be missing
+	stale   bool   // it is from a file that has not been written since the last
+	ack     func() // if it is not nil, is called once the node has the readings
 }
 
 // A reading is ready for the node.
@@ -51,12 +51,12 @@ type pipeline struct {
 	deliveries []delivery // the newest last
 	marked     delivery   // the last before the start
 
-	arrived       time.Time // of the last record, which no other shares
-	changes       uint64    // records so far that had a new value
-	featuresMoved bool      // a feature's sensor has said something new since the target's did
+	arrived         time.Time // of the last record, which no other shares
+	changes         uint64    // records so far that had a new value
+	featuresChanged bool      // a feature's sensor has said something new since the target's did
 	// retimed holds the latest stamps that gave way to an arrival, and the time that
 	// each got, so that a late reading with the same stamp joins the same row.
-	retimed []placed
+	retimed []timing
 	out     []reading
 }
 
@@ -65,7 +65,7 @@ type decoded struct {
 	records []record
 }
 
-func newPipeline(c Config, columns Columns, window time.Duration, board *trouble.Board) (*pipeline, error) {
+func newPipeline(c Config, columns Columns, window time.Duration, problems *trouble.Registry) (*pipeline, error) {
 	bindings, err := c.bind(columns)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func newPipeline(c Config, columns Columns, window time.Duration, board *trouble
 	p := &pipeline{window: cmp.Or(window, intake.DefaultWindow), joined: len(prompt) > 1}
 	taken := append(columns.all(), lists.Map(slices.Concat(bindings...), func(b binding) string { return b.column })...)
 	for i, config := range c.Sensors {
-		s, err := newSensor(config, bindings[i], taken, board, p.window)
+		s, err := newSensor(config, bindings[i], taken, problems, p.window)
 		if err != nil {
 			return nil, err
 		}
@@ -143,12 +143,12 @@ func (p *pipeline) backlogs() map[*sensor]bool {
 func (p *pipeline) isOld(d decoded) bool {
 	s, stamp := d.from, d.records[0].stampText
 	// Each line is a new reading, and so is each read of a file that does not give its time.
-	seen := (s.Topic != "" || s.Late || stamp != "" && s.File != "") && s.copies.seen(d.message, stamp)
+	seen := (s.Topic != "" || s.Late || stamp != "" && s.File != "") && s.duplicates.seen(d.message, stamp)
 	if s.givesTarget {
-		p.featuresMoved = p.featuresMoved && d.stale
-		return seen || p.featuresMoved
+		p.featuresChanged = p.featuresChanged && d.stale
+		return seen || p.featuresChanged
 	}
-	p.featuresMoved = p.featuresMoved || s.lastText != "" && d.text != s.lastText
+	p.featuresChanged = p.featuresChanged || s.lastText != "" && d.text != s.lastText
 	return seen
 }
 
@@ -166,18 +166,18 @@ func (p *pipeline) place(d decoded, r record, alone bool) {
 	}
 	s.last = this
 	if this.age != past || !m.stored {
-		s.hear(r.values, m.at)
+		s.noteReading(r.values, m.at)
 	}
 
-	part, changed, bound := opening, true, r.values[:len(s.decoder.bindings)]
+	role, changed, bound := newMeasurement, true, r.values[:len(s.decoder.bindings)]
 	if stamped := r.stampText != ""; len(d.records) == 1 && !s.Late && (s.Topic != "" || stamped && s.File == "") {
-		part, changed = s.burst.add(report{bound, gap, m.text == s.lastText, stamped, r.others, p.changes != s.changes})
+		role, changed = s.burst.add(observation{bound, gap, m.text == s.lastText, stamped, r.others, p.changes != s.changes})
 	}
 	if changed {
 		p.changes++
 	}
 	s.changes = p.changes
-	switch part {
+	switch role {
 	case repeat:
 		return
 	case cachedOnly:
@@ -185,16 +185,16 @@ func (p *pipeline) place(d decoded, r record, alone bool) {
 			bound[i] = math.NaN()
 		}
 	}
-	if part == opening || gap >= p.window {
+	if role == newMeasurement || gap >= p.window {
 		s.opened = this
 	}
-	p.emit(intake.Reading{Time: learn.TimeOf(s.opened.at), Columns: s.decoder.columns[:len(r.values)], Values: r.values}, s, part)
+	p.emit(intake.Reading{Time: learn.TimeOf(s.opened.at), Columns: s.decoder.columns[:len(r.values)], Values: r.values}, s, role)
 }
 
 // retime settles whether a present reading has its stamp's time or its arrival's.
-func (p *pipeline) retime(s *sensor, stamp stamp, this placed) placed {
+func (p *pipeline) retime(s *sensor, stamp stamp, this timing) timing {
 	if this.age != present {
-		if i := slices.IndexFunc(p.retimed, func(earlier placed) bool { return earlier.at.Equal(this.at) }); i >= 0 {
+		if i := slices.IndexFunc(p.retimed, func(earlier timing) bool { return earlier.at.Equal(this.at) }); i >= 0 {
 			this.at = p.retimed[i].arrived
 		}
 		return this
@@ -211,14 +211,14 @@ func (p *pipeline) retime(s *sensor, stamp stamp, this placed) placed {
 }
 
 // emit appends a reading to the output, or merges an update into the one that it is for.
-func (p *pipeline) emit(r intake.Reading, s *sensor, part part) {
-	for i := len(p.out) - 1; i >= 0 && part != opening; i-- {
+func (p *pipeline) emit(r intake.Reading, s *sensor, role role) {
+	for i := len(p.out) - 1; i >= 0 && role != newMeasurement; i-- {
 		if p.out[i].Time == r.Time {
 			p.out[i].Reading, _ = intake.Merge(p.out[i].Reading, r)
 			return
 		}
 	}
-	if part != cachedOnly || slices.ContainsFunc(r.Values, intake.Present) {
+	if role != cachedOnly || slices.ContainsFunc(r.Values, intake.Present) {
 		o := s.opened
 		p.out = append(p.out, reading{r, !s.Late && (o.age != past || o.arrived.Sub(o.at) < liveTime)})
 	}

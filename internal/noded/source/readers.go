@@ -17,26 +17,26 @@ import (
 	"kindred/internal/table"
 )
 
-// tornTime is how soon after a port opens a line may end that began before: the
+// partialTime is how soon after a port opens a line may end that began before: the
 // time of 240 characters at 9600 baud.
-const tornTime = 250 * time.Millisecond
+const partialTime = 250 * time.Millisecond
 
-// absence returns where to report that a sensor cannot be read at all.
-func (r *runner) absence(s *sensor, remedy string) *trouble.Spot {
-	return r.Board.Add(trouble.Topic{Code: "sensor-absent", Subject: s.String(), Remedy: remedy})
+// absenceTracker returns where to report that a sensor cannot be read at all.
+func (r *runner) absenceTracker(s *sensor, remedy string) *trouble.Tracker {
+	return r.Board.Add(trouble.Part{Code: "sensor-absent", Subject: s.String(), Remedy: remedy})
 }
 
 func (r *runner) readSerial(ctx context.Context, s *sensor) {
-	spot := r.absence(s, "check the cable and the path, and that the node's user may open the port (on Debian, the group dialout); the node keeps trying")
-	spot.Retry(ctx, func() error {
+	tracker := r.absenceTracker(s, "check the cable and the path, and that the node's user may open the port (on Debian, the group dialout); the node keeps trying")
+	tracker.Retry(ctx, func() error {
 		port, err := serial.Open(s.Serial, &serial.Mode{BaudRate: cmp.Or(s.Baud, defaultBaud)})
 		if err != nil {
 			return err
 		}
 		defer port.Close()
 		defer context.AfterFunc(ctx, func() { port.Close() })()
-		spot.Set(nil)
-		return r.readLines(ctx, s, port, time.Now().Add(tornTime))
+		tracker.Set(nil)
+		return r.readLines(ctx, s, port, time.Now().Add(partialTime))
 	})
 }
 
@@ -46,12 +46,12 @@ func (r *runner) readStdin(ctx context.Context, s *sensor) {
 		err = errors.New("it has ended")
 	}
 	if ctx.Err() == nil {
-		r.absence(s, "restart the node together with the program that feeds it").Set(err)
+		r.absenceTracker(s, "restart the node together with the program that feeds it").Set(err)
 	}
 }
 
 // readLines sends each line until the input fails. A first line that ends before
-// wholeAfter is marked as torn.
+// wholeAfter is marked as partial.
 func (r *runner) readLines(ctx context.Context, s *sensor, input io.Reader, wholeAfter time.Time) error {
 	lines, overlong := table.NewLines(input), false
 	for ctx.Err() == nil {
@@ -62,7 +62,7 @@ func (r *runner) readLines(ctx context.Context, s *sensor, input io.Reader, whol
 		case err != nil:
 			return err
 		case !overlong:
-			r.send(ctx, message{from: s, text: text, torn: time.Now().Before(wholeAfter)})
+			r.send(ctx, message{from: s, text: text, partial: time.Now().Before(wholeAfter)})
 		}
 		overlong, wholeAfter = err != nil, time.Time{}
 	}
@@ -78,13 +78,13 @@ type contents struct {
 }
 
 func (r *runner) poll(ctx context.Context, s *sensor) {
-	spot := r.absence(s, "check the path, the driver and the wiring; the node keeps trying")
+	tracker := r.absenceTracker(s, "check the path, the driver and the wiring; the node keeps trying")
 	ticker := time.NewTicker(s.every())
 	defer ticker.Stop()
 	var last contents
 	for {
 		now, err := readFile(s.File)
-		if spot.Set(err); err == nil {
+		if tracker.Set(err); err == nil {
 			r.send(ctx, message{from: s, text: now.text, stored: last == contents{}, stale: now == last && now.written != 0})
 			last = now
 		}

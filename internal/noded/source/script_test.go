@@ -29,7 +29,7 @@ var (
 // (torn), and its text.
 func play(t *testing.T, sensors []Sensor, columns Columns, script string, take func(now time.Time, r reading)) (problems string) {
 	t.Helper()
-	config, board := Config{Sensors: sensors}, trouble.NewBoard(zap.NewNop())
+	config, board := Config{Sensors: sensors}, trouble.NewRegistry(zap.NewNop())
 	if err := config.Validate(columns, mqttUp); err != nil {
 		t.Fatal(err)
 	}
@@ -52,12 +52,12 @@ func play(t *testing.T, sensors []Sensor, columns Columns, script string, take f
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.recall(mark)
+		p.decodeMark(mark)
 		read := func(now time.Time) {
 			for _, r := range p.read() {
 				take(now, r)
 			}
-			mark = p.remember()
+			mark = p.encodeMark()
 		}
 		for line := range strings.Lines(strings.TrimSpace(life)) {
 			words := strings.SplitN(strings.TrimSpace(line), " ", 3)
@@ -67,7 +67,7 @@ func play(t *testing.T, sensors []Sensor, columns Columns, script string, take f
 			}
 			text := strings.ReplaceAll(words[2], `\n`, "\n")
 			m := message{from: p.sensors[words[1][0]-'0'], text: text, at: now, packet: 1}
-			m.stored, m.resent, m.torn = marked("r"), marked("d"), marked("t")
+			m.stored, m.resent, m.partial = marked("r"), marked("d"), marked("t")
 			if p.add(m); p.due.IsZero() {
 				read(now)
 			}

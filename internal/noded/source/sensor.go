@@ -27,23 +27,23 @@ const (
 // A sensor is a Sensor and what is known of its messages so far.
 type sensor struct {
 	Sensor
-	key      string // tells it from the others across restarts
-	decoder  *decoder
-	location *time.Location
-	devices  devices
-	copies   copies
-	clock    clock
-	burst    burst
+	key        string // tells it from the others across restarts
+	decoder    *decoder
+	location   *time.Location
+	devices    devices
+	duplicates duplicates
+	clock      clock
+	burst      burst
 
 	givesTarget, onlyTargets bool
 
-	unreadable, lacking, mixed, mistimed, stale *trouble.Spot
+	unreadable, lacking, mixed, mistimed, stale *trouble.Tracker
 	silences                                    []*silence // by binding; none for a late reference
 
 	begun    bool   // a message has had one of its values
 	lastText string // of its last message
-	last     placed // its last record
-	opened   placed // the record that began its last measurement
+	last     timing // its last record
+	opened   timing // the record that began its last measurement
 	changes  uint64 // the pipeline's count at its last record
 	// repeated is the first of its latest records that have one stamp.
 	repeated struct {
@@ -52,20 +52,20 @@ type sensor struct {
 	}
 }
 
-// A placed record has been given a time.
-type placed struct {
+// A timing is when a record was made, and when it came.
+type timing struct {
 	at, arrived time.Time
 	age         age
 }
 
-func newSensor(config Sensor, bindings []binding, taken []string, board *trouble.Board, window time.Duration) (s *sensor, err error) {
+func newSensor(config Sensor, bindings []binding, taken []string, problems *trouble.Registry, window time.Duration) (s *sensor, err error) {
 	s = &sensor{
 		Sensor: config, key: bindings[0].column + " from " + config.String(),
 		decoder: newDecoder(config, bindings, taken), devices: make(devices), burst: burst{window: window},
 		clock: clock{named: config.namesStamp(), jitter: stampJitter + config.every(), slack: 2*stampJitter + config.every()},
 	}
-	add := func(code string, linger time.Duration, remedy string) *trouble.Spot {
-		return board.Add(trouble.Topic{Code: code, Subject: "reading " + s.String(), Linger: linger, Remedy: remedy})
+	add := func(code string, linger time.Duration, remedy string) *trouble.Tracker {
+		return problems.Add(trouble.Part{Code: code, Subject: "reading " + s.String(), Linger: linger, Remedy: remedy})
 	}
 	s.unreadable = add("sensor-unreadable", lingerTime, "compare what it sends with its entry under sensors; list any text that means no reading under missing")
 	s.lacking = add("sensor-unreadable", 0, "compare what it sends with its entry under sensors: no message has had a reading yet")
@@ -74,7 +74,7 @@ func newSensor(config Sensor, bindings []binding, taken []string, board *trouble
 	s.stale = add("sensor-stale", 0, "check the device: nothing newer has come from it")
 	for _, b := range bindings {
 		if !s.Late {
-			s.silences = append(s.silences, newSilence(board, config, b.column, time.Now()))
+			s.silences = append(s.silences, newSilence(problems, config, b.column, time.Now()))
 		}
 	}
 	s.givesTarget = slices.ContainsFunc(bindings, func(b binding) bool { return b.target })
@@ -90,7 +90,7 @@ func (s *sensor) decode(m message) (kept []record) {
 		return nil
 	}
 	records, err := s.decoder.decode(m.text)
-	if m.torn && (err != nil || s.decoder.positional) {
+	if m.partial && (err != nil || s.decoder.positional) {
 		return nil // what is left of "23.5,40" may well read as "3.5,40"
 	}
 	if isUnrelated(err) {
@@ -147,22 +147,22 @@ func (s *sensor) stampOf(r record, arrived time.Time) (stamp, error) {
 }
 
 // date returns when a record was made, by its stamp and the sensor's clock.
-func (s *sensor) date(stamp stamp, m message, alone bool) placed {
+func (s *sensor) date(stamp stamp, m message, alone bool) timing {
 	switch {
 	case stamp.IsZero():
-		return placed{m.at, m.at, present}
+		return timing{m.at, m.at, present}
 	case s.Late:
-		return placed{stamp.Time, m.at, past}
+		return timing{stamp.Time, m.at, past}
 	case !stamp.Equal(s.repeated.stamp):
 		s.repeated.stamp, s.repeated.arrived, s.repeated.count = stamp.Time, m.at, 0
 	case s.revises(m.at):
-		return placed{s.last.at, m.at, s.last.age}
+		return timing{s.last.at, m.at, s.last.age}
 	default: // the stamp is too coarse to tell these records apart, or its clock has stopped
 		stamp.Time = stamp.Add(m.at.Sub(s.repeated.arrived))
 	}
 	at, age := s.clock.read(stamp, m.at, m.stored, alone)
 	s.mistimed.Set(s.clock.fault)
-	return placed{at, m.at, age}
+	return timing{at, m.at, age}
 }
 
 // revises reports whether a record with the stamp of the last corrects that one.
@@ -182,11 +182,11 @@ func (s *sensor) checkStale(stamp stamp, m message) {
 	}
 }
 
-// hear tells the silences of a record's values.
-func (s *sensor) hear(values []float64, at time.Time) {
+// noteReading tells the silences of a record's values.
+func (s *sensor) noteReading(values []float64, at time.Time) {
 	for i, silence := range s.silences {
 		if intake.Present(values[i]) {
-			silence.hear(at)
+			silence.noteReading(at)
 		}
 	}
 }

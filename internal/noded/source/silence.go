@@ -11,27 +11,27 @@ import (
 
 // A silence watches one column for a sensor that has died.
 type silence struct {
-	spot   *trouble.Spot
-	hold   time.Duration // the sensor's own, or 0
-	heard  time.Time     // the last reading, or the start
-	first  time.Time     // the first reading
-	gap    intake.LongestGap
-	silent bool
+	tracker *trouble.Tracker
+	hold    time.Duration // the sensor's own, or 0
+	heard   time.Time     // the last reading, or the start
+	first   time.Time     // the first reading
+	gap     intake.LongestGap
+	silent  bool
 }
 
-func newSilence(board *trouble.Board, s Sensor, column string, start time.Time) *silence {
+func newSilence(problems *trouble.Registry, s Sensor, column string, start time.Time) *silence {
 	remedy := "check the sensor and its entry under sensors; if it reports this rarely, give it a longer hold"
 	if s.Topic != "" {
 		remedy += "; a broker's ACL also withholds a topic with no error"
 	}
-	return &silence{hold: s.Hold, heard: start, spot: board.Add(trouble.Topic{
+	return &silence{hold: s.Hold, heard: start, tracker: problems.Add(trouble.Part{
 		Code: "sensor-silent", Subject: column + " from " + s.String(), Remedy: remedy,
 	})}
 }
 
-// hear notes a reading. Those that were queued for the node come in a rush, which
+// noteReading notes a reading. Those that were queued for the node come all at once, which
 // says nothing of the sensor's pace.
-func (s *silence) hear(at time.Time) {
+func (s *silence) noteReading(at time.Time) {
 	if s.first.IsZero() {
 		s.first = at
 	} else if at.Sub(s.first) >= repeatTime {
@@ -44,8 +44,8 @@ func (s *silence) hear(at time.Time) {
 func (s *silence) check(now time.Time) {
 	was := s.silent
 	if s.silent = now.Sub(s.heard) > cmp.Or(s.hold, s.gap.Hold()); !s.silent {
-		s.spot.Set(nil)
+		s.tracker.Set(nil)
 	} else if !was {
-		s.spot.Set(errors.New("no reading since " + s.heard.Format(time.RFC3339)))
+		s.tracker.Set(errors.New("no reading since " + s.heard.Format(time.RFC3339)))
 	}
 }

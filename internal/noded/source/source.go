@@ -46,7 +46,7 @@ type Env struct {
 	// Echo, if it is not empty, is a topic on which the node keeps a message of its own.
 	Echo  string
 	Stdin io.Reader
-	Board *trouble.Board
+	Board *trouble.Registry
 }
 
 type runner struct {
@@ -59,7 +59,7 @@ type runner struct {
 }
 
 // Run feeds the node until ctx ends, and then gives it what has already arrived.
-// Trouble with a sensor goes on the board and ends nothing. c must be valid.
+// Trouble with a sensor is reported, and ends nothing. c must be valid.
 func Run(ctx context.Context, c Config, env Env) error {
 	if len(c.Sensors) == 0 {
 		return nil
@@ -168,7 +168,7 @@ func (r *runner) deliver(ctx context.Context) error {
 		var key string
 		var mark []byte
 		if last { // a mark that was ahead of its readings would have them taken for copies
-			key, mark = markKey, r.remember()
+			key, mark = markKey, r.encodeMark()
 		}
 		if err := r.Node.TakeMarked(ctx, batch, engine.Origin{Live: this.live}, key, mark); err != nil {
 			return err

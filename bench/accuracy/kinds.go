@@ -46,15 +46,15 @@ func kinRows(l *lab) {
 	var lastStranded, mostNeighbours int
 	msd, misgrouped := l.meanAt(steady(s, 1, 1, 0), s, auto.Algorithm, steadyRounds, func(out outcome) {
 		for node, sample := range out.truth {
-			kin := func(name string) bool { return out.truth[out.index[name]].Cluster == sample.Cluster }
-			if !slices.ContainsFunc(out.Linked(node), kin) {
+			alike := func(name string) bool { return out.truth[out.index[name]].Cluster == sample.Cluster }
+			if !slices.ContainsFunc(out.Linked(node), alike) {
 				lastStranded = max(lastStranded, len(out.loss))
 			}
 			mostNeighbours = max(mostNeighbours, len(out.Neighbours(node)))
 		}
 	})
 	known := l.run(withinGroups(s), l.fewRuns(), scenario.Contender{Algorithm: auto.Algorithm})[0].Floor(steadyRounds)
-	l.add("200 nodes: round from which all are linked to kin", float64(lastStranded+1), report.AtMost(500))
+	l.add("200 nodes: round from which all are linked to their own kind", float64(lastStranded+1), report.AtMost(500))
 	l.add("200 nodes: most neighbours", float64(mostNeighbours), report.AtMost(16))
 	l.add("200 nodes: in a wrong group at round 1,000", misgrouped, untargeted)
 	l.compare("200 nodes: MSD, dB, by round 1,000", msd, report.AtMost(known+2), "known groups", known)
