@@ -181,7 +181,7 @@ func (r *Reader) timesAhead() iter.Seq[timedRow] {
 // keyColumns returns those of some columns that tell apart the rows of each time, with
 // the same few values again and again.
 func (r *Reader) keyColumns(columns []int) []int {
-	if len(columns) == 0 || !r.HasTime() {
+	if len(columns) == 0 || !r.HasTime() || r.source.Stream {
 		return nil
 	}
 	var rows []timedRow

@@ -96,6 +96,15 @@ func TestAMovedSensorIsOneDevice(t *testing.T) {
 	}
 }
 
+func TestAStatusMayAlternate(t *testing.T) {
+	const text = "time,status,PM2.5,temp\n1,on,1,2\n2,off,1,2\n3,on,1,2\n4,off,1,2\n"
+	for _, source := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+		if _, err := readAll(source, table.Want{Columns: want.Columns, Others: true}, table.Options{}); err != nil {
+			t.Errorf("from a %T: %v", source, err)
+		}
+	}
+}
+
 func TestWithNoTimesOnlyAPlaceOrAStreamMayChange(t *testing.T) {
 	want := table.Want{Columns: want.Columns, Others: true}
 	for name, mixed := range map[string]bool{"location": false, "host": false, "status": false, "device": true, "station": true} {
