@@ -99,7 +99,7 @@ func measureFootprint(ctx context.Context, l *lab) error {
 	for row := 0; row < rows; row += 60 {
 		text = fmt.Appendf(text, "%d,1\n", secondRow.Unix()+int64(row))
 	}
-	if err := cmp.Or(newReadings(features).writeCSV(file, 1, rows), os.WriteFile(sparse, text, 0o600)); err != nil {
+	if err := cmp.Or(newReadings(features).writeCSV(file, rows), os.WriteFile(sparse, text, 0o600)); err != nil {
 		return err
 	}
 	boxes, err := l.startBoxes(ctx, "--interval=20ms", "--checkpoint-interval=1s")

@@ -24,7 +24,7 @@ var inputParts = []part{
 func timeInject(ctx context.Context, l *lab) error {
 	const rows, turns = 500_000, 5
 	file := l.path("inject.csv")
-	if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
+	if err := newReadings(features).writeCSV(file, rows); err != nil {
 		return err
 	}
 	for _, algorithm := range []string{"kong", "auto"} {
@@ -62,7 +62,7 @@ func timeHistory(ctx context.Context, l *lab) error {
 	const turns = 3
 	file := l.path("history.csv")
 	for _, rows := range []int{100, 500_000} {
-		if err := newReadings(features).writeCSV(file, 1, rows); err != nil {
+		if err := newReadings(features).writeCSV(file, rows); err != nil {
 			return err
 		}
 		s, err := l.startDurable(ctx, fmt.Sprint("n", rows))

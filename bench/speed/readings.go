@@ -50,33 +50,23 @@ func (r readings) feed(ctx context.Context, s station, kind, count int) error {
 	return err
 }
 
-// writeCSV saves a row for each node in each round, with a time column. A lone
-// node's file has no node column.
-func (r readings) writeCSV(path string, nodes, rounds int) error {
+// writeCSV saves a row for each second, with a time column.
+func (r readings) writeCSV(path string, rows int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(file) // keeps its first error for Flush
-	header := "time," + strings.Join(r.columns(), ",")
-	if nodes > 1 {
-		header += ",node"
-	}
-	line := []byte(header + "\n")
+	line := []byte("time," + strings.Join(r.columns(), ",") + "\n")
 	_, _ = out.Write(line)
 	var row []float64
-	for round := range rounds {
-		for node := range nodes {
-			line = strconv.AppendInt(line[:0], int64(1_700_000_000+round), 10)
-			row = r.appendRows(row[:0], node, 1)
-			for _, v := range row {
-				line = strconv.AppendFloat(append(line, ','), v, 'f', 6, 64)
-			}
-			if nodes > 1 {
-				line = strconv.AppendInt(append(line, ",n"...), int64(node), 10)
-			}
-			_, _ = out.Write(append(line, '\n'))
+	for i := range rows {
+		line = strconv.AppendInt(line[:0], int64(1_700_000_000+i), 10)
+		row = r.appendRows(row[:0], 0, 1)
+		for _, v := range row {
+			line = strconv.AppendFloat(append(line, ','), v, 'f', 6, 64)
 		}
+		_, _ = out.Write(append(line, '\n'))
 	}
 	return cmp.Or(out.Flush(), file.Close())
 }

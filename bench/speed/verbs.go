@@ -25,8 +25,8 @@ func timeVerbs(ctx context.Context, l *lab) error {
 	}
 	small, large := l.path("small.csv"), l.path("large.csv")
 	err = cmp.Or(
-		newReadings(features).writeCSV(small, 1, smallRows), l.netctl(ctx, network[0], "inject", small),
-		newReadings(features).writeCSV(large, 1, largeRows), l.netctl(ctx, network[1], "inject", large),
+		newReadings(features).writeCSV(small, smallRows), l.netctl(ctx, network[0], "inject", small),
+		newReadings(features).writeCSV(large, largeRows), l.netctl(ctx, network[1], "inject", large),
 	)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 func measureWaits(ctx context.Context, l *lab) error {
 	const rows, kernelRows = 525_600, 20_000 // a year of minutes; enough for dozens of refits
 	year, short := l.path("year.csv"), l.path("short.csv")
-	if err := cmp.Or(newReadings(features).writeCSV(year, 1, rows), newReadings(features).writeCSV(short, 1, kernelRows)); err != nil {
+	if err := cmp.Or(newReadings(features).writeCSV(year, rows), newReadings(features).writeCSV(short, kernelRows)); err != nil {
 		return err
 	}
 	linear, err := l.startDurable(ctx, "linear", "--monitor=x1")

@@ -53,7 +53,7 @@ func (d daemon) runSensors(ctx context.Context, n *node.Node) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		return source.Run(ctx, sections.Source, source.Env{
-			Node: n, Columns: sensorColumns(d.parsed), Window: d.parsed.Timing.Window, Stdin: os.Stdin, Board: troubles,
+			Node: n, Columns: sensorColumns(d.parsed), Window: d.parsed.Timing.Window, Stdin: os.Stdin, Problems: troubles,
 			Broker: sections.MQTT, Identity: sections.Publish.Parent(name), Echo: sections.Publish.Availability(name),
 		})
 	})

@@ -44,15 +44,15 @@ type subscriber struct {
 func newSubscriber(env Env, sensors []*sensor, send func(message)) *subscriber {
 	subject := "MQTT broker " + env.Broker.Broker
 	s := &subscriber{Env: env, sensors: sensors, send: send, heard: make(chan struct{}), topics: make(map[string]*topicRate)}
-	s.denied = env.Board.Add(trouble.Part{
+	s.denied = env.Problems.Add(trouble.Part{
 		Code: "broker-denies", Subject: subject,
 		Remedy: "the likely cause is the broker's ACL, which denies with no error: let this user read the sensors' topics, and read and write the node's own",
 	})
-	s.lost = env.Board.Add(trouble.Part{
+	s.lost = env.Problems.Add(trouble.Part{
 		Code: "readings-lost", Subject: subject, Linger: lossMemory,
 		Remedy: "have the devices publish at QoS 1, and the broker keep sessions (in Mosquitto, persistence true)",
 	})
-	s.overflowed = env.Board.Add(trouble.Part{
+	s.overflowed = env.Problems.Add(trouble.Part{
 		Code: "readings-lost", Subject: subject, Linger: lossMemory,
 		Remedy: "have the broker queue more messages (in Mosquitto, max_queued_messages)",
 	})
@@ -65,7 +65,7 @@ func newSubscriber(env Env, sensors []*sensor, send func(message)) *subscriber {
 }
 
 func (s *subscriber) run(ctx context.Context) {
-	s.Broker.Keep(ctx, s.Board, broker.Client{
+	s.Broker.Keep(ctx, s.Problems, broker.Client{
 		Purpose: "readings", Identity: "readings of " + s.Identity, Persistent: true, Receive: s.receive, Session: s.session,
 	})
 }

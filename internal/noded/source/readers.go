@@ -23,7 +23,7 @@ const partialTime = 250 * time.Millisecond
 
 // absenceTracker returns where to report that a sensor cannot be read at all.
 func (r *runner) absenceTracker(s *sensor, remedy string) *trouble.Tracker {
-	return r.Board.Add(trouble.Part{Code: "sensor-absent", Subject: s.String(), Remedy: remedy})
+	return r.Problems.Add(trouble.Part{Code: "sensor-absent", Subject: s.String(), Remedy: remedy})
 }
 
 func (r *runner) readSerial(ctx context.Context, s *sensor) {

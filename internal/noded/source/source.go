@@ -44,9 +44,9 @@ type Env struct {
 	// Identity tells the node from others that use the broker.
 	Identity string
 	// Echo, if it is not empty, is a topic on which the node keeps a message of its own.
-	Echo  string
-	Stdin io.Reader
-	Board *trouble.Registry
+	Echo     string
+	Stdin    io.Reader
+	Problems *trouble.Registry
 }
 
 type runner struct {
@@ -64,7 +64,7 @@ func Run(ctx context.Context, c Config, env Env) error {
 	if len(c.Sensors) == 0 {
 		return nil
 	}
-	p, err := newPipeline(c, env.Columns, env.Window, env.Board)
+	p, err := newPipeline(c, env.Columns, env.Window, env.Problems)
 	if err != nil {
 		return err
 	}

@@ -146,13 +146,3 @@ func (t *Tracker) Retry(ctx context.Context, attempt func() error) {
 		}
 	}
 }
-
-// The earlier names.
-type (
-	Board = Registry
-	Spot  = Tracker
-	Topic = Part
-)
-
-// NewBoard is NewRegistry.
-var NewBoard = NewRegistry
