@@ -15,6 +15,8 @@ const (
 	priorCorrelation = 0.9
 	// priorFade is after how many rows that belief is worth a quarter of one.
 	priorFade = 16
+	// leastMoment keeps rounding from making the moments singular.
+	leastMoment = 1e-12
 )
 
 // An autoregression is the law z(t) = A z(t-1) + c + noise of a vector of scaled
@@ -76,19 +78,20 @@ func (a *autoregression) fit() {
 	share := alikeRows / (a.Rows + 1)
 	moments, rows := a.shrunk(share), a.Rows*(1+share)+a.priorRows()
 
-	current := append(a.inverse[:0], moments[0]) // the moments of [1, z(t)]
+	current := append(make(triangle, 0, triangleSize(1+d)), moments[0]) // the moments of [1, z(t)]
 	for i := 1 + d; i < n; i++ {
 		current = append(append(current, moments.at(i, 0)), moments.row(i)[1+d:]...)
 	}
-	current.eliminate(0, 1+d)
-	a.static = unfold(a.static, current.invert(nil, 0, 1+d), 1+d, rows)
+	current.eliminate(0, 1+d, leastMoment)
+	a.inverse = current.invert(a.inverse, 0, 1+d)
+	a.static = unfold(a.static, a.inverse, 1+d, rows)
 
 	// The density of z(t) given z(t-1) is that of both over that of z(t-1), whose
 	// precision is a Schur complement.
-	moments.eliminate(0, n)
+	moments.eliminate(0, n, leastMoment)
 	a.inverse = moments.invert(a.inverse, 0, n)
 	a.work = append(a.work[:0], a.inverse...)
-	a.work.eliminate(1+d, n)
+	a.work.eliminate(1+d, n, leastMoment)
 	floats.Sub(a.inverse[:triangleSize(1+d)], a.work[:triangleSize(1+d)])
 	a.dynamic = unfold(a.dynamic, a.inverse, n, rows)
 }

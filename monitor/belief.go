@@ -2,6 +2,10 @@ package monitor
 
 import "slices"
 
+// leastPrecision keeps an unknown value within about two of its usual deviations. The
+// law learns from its own beliefs about missing companions, and else can become unstable.
+const leastPrecision = 0.25
+
 // A belief is the Gaussian distribution of w = [1, z(t-1), z(t)] in one step, or of
 // [1, z(t)]. Only the values that were not read are uncertain, so a step in which few
 // are missing costs little.
@@ -50,9 +54,9 @@ func (b *belief) condition(precision []float64, weight float64, before *belief, 
 			row[j] += v
 		}
 	}
-	form.eliminate(b.current, len(b.unknown))
+	form.eliminate(b.current, len(b.unknown), leastPrecision)
 	b.carried = append(b.carried[:0], form[:triangleSize(b.current)]...)
-	form.eliminate(1, b.current)
+	form.eliminate(1, b.current, leastPrecision)
 	b.form, b.shift = form, zeros(b.shift, len(b.unknown))
 	b.shift[0] = 1
 	b.move(1)

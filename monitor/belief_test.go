@@ -3,15 +3,16 @@ package monitor
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
-// The reference solves for all the missing values of all steps at once.
-func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
-	const size, steps = 4, 12
-	rng := rand.New(rand.NewPCG(3, 0))
+const size = 4
+
+func randomLaw(rng *rand.Rand) autoregression {
 	law := newAutoregression(size, 3)
 	for range 30 {
 		b := belief{mean: []float64{1}, unknown: []int{0}, fixed: 1}
@@ -21,6 +22,14 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 		law.learn(&b, 1)
 	}
 	law.fit()
+	return law
+}
+
+// The reference solves for all the missing values of all steps at once.
+func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
+	const steps = 12
+	rng := rand.New(rand.NewPCG(3, 0))
+	law := randomLaw(rng)
 
 	// Place 0 of all is the constant, and the first step's values come before any.
 	n := 1 + size*(steps+1)
@@ -79,5 +88,37 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 	})
 	if visits != gaps {
 		t.Errorf("visited %d steps, of %d that lack the subject", visits, gaps)
+	}
+}
+
+func TestObservingTheSubjectEqualsHavingReadIt(t *testing.T) {
+	law := randomLaw(rand.New(rand.NewPCG(4, 0)))
+	var late, early filter
+	for _, z := range [][]float64{{nan, 1, nan, 0.5}, {0.3, nan, nan, -1}, {nan, nan, 2, 1}} {
+		want := early.advance(&law, z)
+		got := late.advance(&law, []float64{z[0], z[1], z[2], nan})
+		got.observe(z[3])
+		variance := func(b *belief) float64 { return slices.Max(b.covariance(nil)) }
+		if !floats.EqualApprox(got.mean, want.mean, 1e-9) || math.Abs(variance(got)-variance(want)) > 1e-9 {
+			t.Errorf("got %v with a variance of %g, want %v with %g", got.mean, variance(got), want.mean, variance(want))
+		}
+	}
+}
+
+func TestAnUnstableLawDoesNotRunAway(t *testing.T) {
+	law, rng, z := newAutoregression(1, 1), rand.New(rand.NewPCG(5, 0)), 1.0
+	for range 200 {
+		next := 1.02*z + 0.1*rng.NormFloat64()
+		law.learn(&belief{mean: []float64{1, z, next}, unknown: []int{0}, fixed: 1}, 1)
+		z = next
+	}
+	law.fit()
+	var f filter
+	f.advance(&law, []float64{1})
+	for range 1000 {
+		f.advance(&law, []float64{nan})
+	}
+	if mean, variance := f.now.subject(); !(math.Abs(mean) < farOut && variance < farOut) {
+		t.Errorf("after a long outage, got %g with a variance of %g", mean, variance)
 	}
 }

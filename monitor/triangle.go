@@ -41,9 +41,8 @@ func (t triangle) addOuter(weight float64, v []float64) {
 
 // eliminate is Gaussian elimination of the rows from first up to end, the last first.
 // It leaves their Schur complement in the rows above, and in each of them the
-// reciprocal of its pivot. A pivot that rounding has spoilt is made positive.
-func (t triangle) eliminate(first, end int) {
-	const leastPivot = 1e-12
+// reciprocal of its pivot. A pivot is raised to leastPivot, so the result is always usable.
+func (t triangle) eliminate(first, end int, leastPivot float64) {
 	for k := end - 1; k >= first; k-- {
 		row := t.row(k)
 		row[k] = 1 / max(math.Abs(row[k]), leastPivot)
