@@ -221,9 +221,7 @@ func (w *watch) share() {}
 
 func (w *watch) news() uint64 { return w.Changes() }
 
-func (w *watch) write(i int, part *Part) {
-	part.Monitor = w.Share(i)
-}
+func (w *watch) write(i int, part *Part) { part.Monitor = w.Share(i) }
 
 func (w *watch) receive(i int, part *Part, _ int) error {
 	if part.Monitor == nil {

@@ -29,7 +29,11 @@ func newGrid(job offline.Job, nodes []*input.Series) (grid, error) {
 	var gaps []time.Duration
 	for _, n := range nodes {
 		first, last, readings = min(first, n.Times[0]), max(last, n.Times[n.Len()-1]), readings+int64(n.Len())
-		gaps = appendGaps(gaps, job.RowTimes(n))
+		for times := job.RowTimes(n); len(times) > 1; times = times[1:] {
+			if gap := times[1].Sub(times[0]); gap > 1 { // rows that share a stamp are a nanosecond apart
+				gaps = append(gaps, gap)
+			}
+		}
 	}
 	if first < 0 {
 		return grid{}, fmt.Errorf("there is a reading at the time %s, which is before 0 or 1970: correct or delete it", offline.TimeText(first))
@@ -43,16 +47,6 @@ func newGrid(job offline.Job, nodes []*input.Series) (grid, error) {
 	}
 	g.steps = int(steps)
 	return g, nil
-}
-
-// appendGaps appends the times between rows, but not between those that share a stamp.
-func appendGaps(gaps []time.Duration, times []learn.Time) []time.Duration {
-	for i := 1; i < len(times); i++ {
-		if gap := times[i].Sub(times[i-1]); gap > 1 {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
 }
 
 // index returns the step that holds a time.
