@@ -19,6 +19,8 @@ type rows struct {
 	starts  []uint32 // of each reading, as an index into values
 	layouts []*statev1.Layout
 	values  []float64
+	// scattered is set if the values are not in the order of the readings, or have gaps.
+	scattered bool
 }
 
 // newRows makes room for so many bytes of readings like r.
@@ -51,62 +53,57 @@ func (l *rows) find(t learn.Time) (i int, found bool) {
 func (l *rows) put(r intake.Reading) intake.Change {
 	i, found := l.find(r.Time)
 	if !found {
+		l.scattered = l.scattered || i < l.len()
 		l.insert(i, r)
 		return intake.Added
 	}
 	stored := l.at(i)
 	merged, change := intake.Merge(stored, r)
 	if len(merged.Values) > len(stored.Values) {
-		l.delete(i)
-		l.insert(i, merged)
+		l.layout[i], l.starts[i] = l.hold(merged)
+		l.scattered = true
 	}
 	return change
 }
 
-func (l *rows) add(r intake.Reading) {
-	layout := slices.IndexFunc(l.layouts, func(known *statev1.Layout) bool { return sameNames(known.Columns, r.Columns) })
-	if layout < 0 {
-		layout, l.layouts = len(l.layouts), append(l.layouts, &statev1.Layout{Columns: r.Columns})
-	}
-	l.times, l.layout = append(l.times, r.Time), append(l.layout, uint32(layout))
-	l.starts, l.values = append(l.starts, uint32(len(l.values))), append(l.values, r.Values...)
-}
+func (l *rows) add(r intake.Reading) { l.insert(l.len(), r) }
 
 func (l *rows) insert(i int, r intake.Reading) {
-	last, width := l.len(), len(r.Values)
-	if l.add(r); i == last {
-		return
-	}
-	start, layout := l.starts[i], l.layout[last]
-	l.times, l.layout = slices.Insert(l.times[:last], i, r.Time), slices.Insert(l.layout[:last], i, layout)
-	l.starts, l.values = slices.Insert(l.starts[:last], i, start), slices.Insert(l.values[:len(l.values)-width], int(start), r.Values...)
-	for j := i + 1; j <= last; j++ {
-		l.starts[j] += uint32(width)
-	}
+	layout, start := l.hold(r)
+	l.times, l.layout, l.starts = slices.Insert(l.times, i, r.Time), slices.Insert(l.layout, i, layout), slices.Insert(l.starts, i, start)
 }
 
-func (l *rows) delete(i int) {
-	start, width, layout := int(l.starts[i]), len(l.at(i).Values), l.layout[i]
-	l.times, l.layout = slices.Delete(l.times, i, i+1), slices.Delete(l.layout, i, i+1)
-	l.starts, l.values = slices.Delete(l.starts, i, i+1), slices.Delete(l.values, start, start+width)
-	for j := i; j < l.len(); j++ {
-		l.starts[j] -= uint32(width)
+// hold stores a reading's columns and values, and returns where.
+func (l *rows) hold(r intake.Reading) (layout, start uint32) {
+	i := slices.IndexFunc(l.layouts, func(known *statev1.Layout) bool { return sameNames(known.Columns, r.Columns) })
+	if i < 0 {
+		i, l.layouts = len(l.layouts), append(l.layouts, &statev1.Layout{Columns: r.Columns})
 	}
-	// A reading that grows column by column would leave a layout behind at each step.
-	if int(layout) == len(l.layouts)-1 && !slices.Contains(l.layout, layout) {
-		l.layouts = l.layouts[:layout]
+	l.values = append(l.values, r.Values...)
+	return uint32(i), uint32(len(l.values) - len(r.Values))
+}
+
+// slice returns a copy of the readings from i up to end, which is not scattered.
+func (l *rows) slice(i, end int) *rows {
+	part := newRows(blockBytes, l.at(i))
+	for ; i < end; i++ {
+		part.add(l.at(i))
 	}
+	return part
 }
 
 // clear empties the list, and keeps its room.
 func (l *rows) clear() {
-	*l = rows{l.times[:0], l.layout[:0], l.starts[:0], l.layouts[:0], l.values[:0]}
+	*l = rows{l.times[:0], l.layout[:0], l.starts[:0], l.layouts[:0], l.values[:0], false}
 }
 
 // message returns the list as it is stored, or nil if it is empty. That shares its memory.
 func (l *rows) message(standIns bool) *statev1.Block {
 	if l.len() == 0 {
 		return nil
+	}
+	if l.scattered {
+		*l = *l.slice(0, l.len())
 	}
 	b := &statev1.Block{Steps: make([]int64, l.len()), Layout: l.layout, Layouts: l.layouts, Values: l.values, StandIns: standIns}
 	var last learn.Time
@@ -121,7 +118,7 @@ var errMalformed = errors.New("its times, columns and values do not match")
 // rowsOf is the inverse of [rows.message].
 func rowsOf(b *statev1.Block) (*rows, error) {
 	n := len(b.GetSteps())
-	l := &rows{make([]learn.Time, n), b.GetLayout(), make([]uint32, n), b.GetLayouts(), b.GetValues()}
+	l := &rows{make([]learn.Time, n), b.GetLayout(), make([]uint32, n), b.GetLayouts(), b.GetValues(), false}
 	if len(l.layout) != n {
 		return nil, errMalformed
 	}

@@ -207,17 +207,9 @@ func (s *Series) resize(b *block, count, bytes int) {
 
 // split moves the readings of the later half of a block's time to a new block.
 func (s *Series) split(b *block) {
-	whole, middle := b.rows, b.last-(b.last-b.first)/2
-	later := &block{id: s.store.newID(), rows: newRows(blockBytes, whole.at(0)), edited: true}
-	s.blocks = slices.Insert(s.blocks, s.find(b.last)+1, later)
-	b.rows = newRows(blockBytes, whole.at(0))
-	for i, t := range whole.times {
-		if t < middle {
-			b.rows.add(whole.at(i))
-		} else {
-			later.rows.add(whole.at(i))
-		}
-	}
+	middle, _ := b.rows.find(b.last - (b.last-b.first)/2)
+	later := &block{id: s.store.newID(), rows: b.rows.slice(middle, b.count), edited: true}
+	s.blocks, b.rows = slices.Insert(s.blocks, s.find(b.last)+1, later), b.rows.slice(0, middle)
 	s.flush(b)
 	s.flush(later)
 	s.load(later)
