@@ -16,11 +16,12 @@ import (
 // the calls that feed it.
 //
 // The labels come at different times, which is the costly case. So the window is
-// 6 minutes with one label in it, a little more than its share. It is longer than every
-// period of a node's own: heartbeats, probes, the exchange of lists, and a model's rest.
+// 6 minutes with one label in it, a little more than its share. It is longer than the
+// periods of heartbeats, probes and the exchange of lists, and the label comes late in
+// it, after the exchange that a model makes when it has rested for 5 minutes.
 func measureHourly(monitored int) func(context.Context, *lab) error {
 	return func(ctx context.Context, l *lab) error {
-		const size, past, warmUp, window = 9, 240, 3, 6 // nodes, and then minutes
+		const size, past, warmUp, window = 9, 240, 4, 6 // nodes, and then minutes
 		var flags []string
 		if monitored > 0 {
 			flags = append(flags, "--monitor="+strings.Join(featureNames(monitored), ","))
@@ -61,7 +62,7 @@ func measureHourly(monitored int) func(context.Context, *lab) error {
 		}
 		u, err := usageDuring(ctx, network, func() (err error) {
 			for minute := 1; minute <= window && err == nil; minute++ {
-				err = feed(warmUp+minute, func(node int) bool { return minute == 1 && node == 0 })
+				err = feed(warmUp+minute, func(node int) bool { return minute == window-1 && node == 0 })
 			}
 			return err
 		})
