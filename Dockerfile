@@ -6,7 +6,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X kindred/internal/version.release=${VERSION}" \
+# Without gRPC's tracing pages, noded is a seventh smaller.
+RUN CGO_ENABLED=0 go build -trimpath -tags grpcnotrace -ldflags "-s -w -X kindred/internal/version.release=${VERSION}" \
         -o /out/bin/ ./cmd/noded ./cmd/netctl ./deploy/testbed \
     && mkdir -p /out/mounts/data /out/mounts/credentials
 

@@ -115,9 +115,12 @@ func (r *release) build(ctx context.Context, progress io.Writer) error {
 // static builds programs that need no C library.
 const static = "CGO_ENABLED=0"
 
+// noTrace leaves out gRPC's tracing pages, which makes noded a seventh smaller.
+const noTrace = "-tags=grpcnotrace"
+
 func (r *release) compile(ctx context.Context, stage, arch string) error {
 	_, err := run(ctx, append([]string{static, "GOOS=linux"}, architectures[arch]...),
-		"go", "build", "-trimpath", "-ldflags=-s -w -X kindred/internal/version.release="+r.version,
+		"go", "build", "-trimpath", noTrace, "-ldflags=-s -w -X kindred/internal/version.release="+r.version,
 		"-o", stage+string(filepath.Separator), "./cmd/noded", "./cmd/netctl")
 	return err
 }

@@ -27,7 +27,7 @@ func (r *release) stageCommon(ctx context.Context, stage string) error {
 		return err
 	}
 	// The programs describe themselves. Those of the first architecture replace these.
-	if _, err := run(ctx, []string{static}, "go", "build", "-trimpath", "-o", stage+string(filepath.Separator), "./cmd/noded", "./cmd/netctl"); err != nil {
+	if _, err := run(ctx, []string{static}, "go", "build", "-trimpath", noTrace, "-o", stage+string(filepath.Separator), "./cmd/noded", "./cmd/netctl"); err != nil {
 		return err
 	}
 	for _, program := range programs {
