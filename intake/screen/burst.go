@@ -25,31 +25,27 @@ func (s *Screen) ResumeTrial(saved []byte) error {
 // burstEnded reports whether the change on trial was only a burst: the latest labels
 // obey the former law again, and the features do not explain those that did not.
 func (s *Screen) burstEnded() bool {
-	l, samples := &s.former, s.held.samples()
-	if !s.onTrial || len(samples) < 2*changeRun {
+	l := &s.former
+	if !s.onTrial || len(s.held) < 2*changeRun {
 		return false
 	}
-	misses := func(e entry) bool { return e.repeated || l.miss(e.X, e.Y) > conflict*l.noise() }
-	if slices.ContainsFunc(samples[len(samples)-changeRun:], misses) {
-		return false
-	}
-	if slices.ContainsFunc(samples, func(e entry) bool { return l.rejects(e.Sample) && l.distance(e.X) > unusual }) {
+	misses := func(e *entry) bool { return e.repeated || l.miss(e.X, e.Y) > conflict*l.noise() }
+	explained := func(e *entry) bool { return l.rejects(e.Sample) && l.distance(e.X) > unusual }
+	if slices.ContainsFunc(s.held[len(s.held)-changeRun:], misses) || slices.ContainsFunc(s.held, explained) {
 		return false
 	}
 	// A law that differs only for some features would fit them all.
-	s.fit(func(*entry) bool { return true })
+	s.line.fit(s.held, func(*entry) bool { return true })
 	return s.line.rows.MeanSquare(s.line.model) > conflict*conflict*l.noise()*l.noise()
 }
 
 // takeBack returns to the former line, and judges the samples since by that.
 func (s *Screen) takeBack() {
 	s.line.set(&s.former)
-	for i := range s.held.count {
-		e := &s.held.entries[i]
+	for _, e := range s.held {
 		if e.Flaw = Sound; s.line.rejects(e.Sample) {
 			e.Flaw = Spike
 		}
 	}
-	s.review.first, s.review.revised = 0, s.held.count
-	s.review.open, s.held.count, s.wildCount = false, 0, 0
+	s.review.open, s.held, s.outliers = false, s.held[:0], 0
 }

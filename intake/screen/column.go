@@ -12,9 +12,9 @@ const (
 	blockSize = 512
 	// Its first readings have no past to be judged by, so they are judged together.
 	firstReadings = minLevels
-	// spikeFade is what is left of a spike's weight one reading later. Different
+	// spikeDecay is what is left of a spike's weight one reading later. Different
 	// spikes in one reading of 20 then add up to changeRun, and are taken for real.
-	spikeFade = 1 - 1/(20.0*changeRun)
+	spikeDecay = 1 - 1/(20.0*changeRun)
 )
 
 // A Column judges one column's readings by their own past. A spike is far outside
@@ -27,7 +27,7 @@ type Column struct {
 	span, block span   // of the sound readings: the last block with this one, and this one
 	changes     uint64 // among them
 
-	spikes     recent
+	spikes     lastValues
 	spikeCount float64 // how many spikes have come lately
 }
 
@@ -58,7 +58,7 @@ func (c *Column) spike(v float64) bool {
 	switch {
 	case c.span.holds(v):
 		return false
-	case absurd(v):
+	case tooLarge(v):
 		return true
 	case c.span.width() <= 0:
 		return !c.young()
@@ -72,18 +72,18 @@ func (c *Column) young() bool { return c.runs.readings+c.runs.length < firstRead
 // too large to compute with neither ends a run nor lengthens it.
 func (c *Column) Add(v float64) Flaw {
 	flaw := c.Judge(v)
-	if flaw > Stuck || absurd(v) {
+	if flaw > Stuck || tooLarge(v) {
 		return flaw
 	}
 	spike, repeat, young := flaw != Sound && c.spike(v), c.runs.repeats(v), c.young()
 	c.runs.add(v)
-	c.runs.wild = c.runs.wild || spike && repeat && c.runs.levels >= minQuantity
-	c.spikeCount = fade(c.spikeCount, spikeFade)
+	c.runs.spike = c.runs.spike || spike && repeat && c.runs.levels >= minQuantity
+	c.spikeCount = decay(c.spikeCount, spikeDecay)
 	switch {
 	case young && !repeat:
 		c.changes++
 		seen := c.runs.seen
-		c.span = bulk(seen[:c.runs.levels])
+		c.span = spanWithoutSpikes(seen[:c.runs.levels])
 		c.block = c.span
 	case spike:
 		c.countSpike(v)

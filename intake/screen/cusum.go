@@ -12,7 +12,7 @@ type cusum struct {
 	// origin is where the other side of the model was when the run began: the label
 	// for a feature's run, and the prediction for the target's.
 	origin   float64
-	abrupt   bool // it began with a wild sample
+	abrupt   bool // it began with an outlier
 	holding  bool
 	evidence float64
 }
@@ -42,7 +42,7 @@ func (s *Screen) testRuns(sample Sample, miss float64) (odd, holding, proved boo
 		if !run.quantity() || !d.abrupt && !run.record() {
 			continue
 		}
-		run.wild = run.wild || d.abrupt && sample.Flaw == Spike
+		run.spike = run.spike || d.abrupt && sample.Flaw == Spike
 		// The line may not fit a curved law, so the target's own past counts too.
 		odd, d.holding = odd || run.length >= ties, d.holding || isTarget && run.overdue()
 		if noise := s.line.noise(); noise > 0 && (isTarget || s.line.matters(i)) {

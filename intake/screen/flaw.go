@@ -14,13 +14,14 @@ type Flaw uint8
 // The flaws.
 const (
 	Sound      Flaw = iota
-	Spike           // absurd beside the others, as an error code is
+	Spike           // far from the others, as an error code is
 	Stuck           // it has stopped changing
 	OutOfRange      // outside the range that the user gave
 	Missing
 )
 
-func (f *Flaw) persist(s *learn.State) {
+// Persist implements [learn.Persister].
+func (f *Flaw) Persist(s *learn.State) {
 	n := int(*f)
 	s.Int(&n, int(Missing))
 	*f = Flaw(n)
@@ -47,7 +48,7 @@ type Sample struct {
 }
 
 const (
-	// changeRun is how many different wild values, close together, make a change.
+	// changeRun is how many different outliers, close together, make a change.
 	changeRun = 6
 	// ties is how many of them may be equal by chance, as rounded readings are.
 	ties = 2

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// gate is how many deviations of the noise make a label wild.
+	// gate is how many deviations of the noise make a label an outlier.
 	gate = 7
 	// The true law may be curved, so a label may also miss by this share of how far
 	// the features have moved the prediction from its mean.
@@ -34,7 +34,7 @@ type line struct {
 	unsolved int // samples since the model was solved
 
 	solver *moments.Solver
-	row    []float64
+	row    []float64 // scratch
 }
 
 func newLine(features int) line {
@@ -75,7 +75,7 @@ func (l *line) distance(x []float64) float64 {
 	return distance
 }
 
-// blamesFeatures reports whether a wild error is more likely a feature's fault than the
+// blamesFeatures reports whether an outlier is more likely a feature's fault than the
 // label's: the feature is the less usual of the two, and is not common.
 func (l *line) blamesFeatures(x []float64, y float64) bool {
 	const common = 2.5 // deviations
@@ -88,8 +88,8 @@ func (l *line) matters(feature int) bool {
 	return math.Abs(l.model[feature])*l.deviation(feature) > l.noise()
 }
 
-// wild reports whether an error at x is too large for noise of the given deviation.
-func (l *line) wild(x []float64, miss, noise float64) bool {
+// outlier reports whether an error at x is too large for noise of the given deviation.
+func (l *line) outlier(x []float64, miss, noise float64) bool {
 	if miss -= gate * noise; miss <= 0 {
 		return false
 	}
@@ -99,7 +99,7 @@ func (l *line) wild(x []float64, miss, noise float64) bool {
 	return miss > 0
 }
 
-func (l *line) rejects(s Sample) bool { return l.wild(s.X, l.miss(s.X, s.Y), l.noise()) }
+func (l *line) rejects(s Sample) bool { return l.outlier(s.X, l.miss(s.X, s.Y), l.noise()) }
 
 // leverage reports whether some features are unusual, and if so whether the label
 // confirms them: it is unusual too, by about as much as they predict. An error code in
@@ -134,9 +134,15 @@ func (l *line) startsToVary(x []float64) bool {
 	return false
 }
 
-func (l *line) include(x []float64, y float64) {
-	l.row[copy(l.row, x)] = y
-	l.rows.Add(l.row, 1)
+// fit fits the line anew, to some of a window's samples.
+func (l *line) fit(w window, use func(*entry) bool) {
+	l.rows.Reset()
+	for _, e := range w {
+		if use(e) {
+			l.rows.Add(e.values, 1)
+		}
+	}
+	l.solve()
 }
 
 func (l *line) solve() {
@@ -144,17 +150,18 @@ func (l *line) solve() {
 	l.unsolved = 0
 }
 
-// learn takes in a sound sample. A wild one that its label confirms says nothing about
+// learn takes in a sound sample. An outlier that its label confirms says nothing about
 // the noise, and much about the slopes.
 func (l *line) learn(x []float64, y float64) {
 	miss := l.miss(x, y)
-	wild := l.wild(x, miss, l.noise())
-	l.include(x, y)
+	outlier := l.outlier(x, miss, l.noise())
+	l.row[copy(l.row, x)] = y
+	l.rows.Add(l.row, 1)
 	l.rows.Cap(memory)
-	if !wild {
+	if !outlier {
 		l.fourth += (miss*miss*miss*miss - l.fourth) / l.rows.Count()
 	}
-	if l.unsolved++; wild || l.unsolved == solveEvery {
+	if l.unsolved++; outlier || l.unsolved == solveEvery {
 		l.solve()
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"kindred/learn"
 	"kindred/learn/moments"
 )
 
@@ -23,22 +22,15 @@ type review struct {
 	// earlier is the samples from before the second review. If a feature was constant
 	// in them, it may have been warming up.
 	earlier moments.Moments
-	modes   []float64 // by column: the commonest value, or NaN
-	// Revise gives so many entries, going round from the first.
-	first, revised int
-}
+	revised window // for Revise
 
-func (r *review) persist(s *learn.State) {
-	s.Bool(&r.open)
-	s.Uint(&r.closed)
-	s.Floats(r.earlier.Numbers())
+	modes, scratch []float64 // for reviewWindow
 }
 
 // Revise gives the samples that a new learner is to start from, with the verdict on
 // each and the one that it had. Call it at once after an Add that returned true.
 func (s *Screen) Revise(emit func(sample Sample, was Flaw)) {
-	for i := range s.review.revised {
-		e := &s.held.entries[(s.review.first+i)%s.review.revised]
+	for _, e := range s.review.revised {
 		was := e.reported
 		e.report(func(sample Sample) { emit(sample, was) })
 	}
@@ -47,7 +39,7 @@ func (s *Screen) Revise(emit func(sample Sample, was Flaw)) {
 
 // reopen starts a review with whatever is in the window.
 func (s *Screen) reopen() {
-	s.review.open, s.wildCount = true, 0
+	s.review.open, s.outliers = true, 0
 	s.review.earlier.Set(s.line.rows)
 }
 
@@ -57,49 +49,54 @@ func (s *Screen) change(emit func(Sample)) {
 	s.former.set(&s.line)
 	s.reopen()
 	s.reviewWindow()
-	for i := range s.held.count {
-		s.held.entries[i].report(emit)
+	for _, e := range s.held {
+		e.report(emit)
 	}
-	if s.held.full() {
+	if s.full() {
 		s.closeReview()
 	}
 }
 
 func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
+	capacity := windowSize(len(s.features)) + changeRun
 	repeated, run := s.target.runs.repeats(sample.Y), s.frozenFor(sample.X)
 	sample.Flaw = max(sample.Flaw, s.target.Judge(sample.Y))
 	for i, v := range sample.X {
-		if r := &s.features[i]; r.levels == 1 && v != r.value { // it may have been warming up, so those samples must be a minority
-			s.held.keepLast(len(s.held.entries) / 4)
+		// A feature that starts to vary may have been warming up, so those samples must be a minority.
+		if r := &s.features[i]; r.levels == 1 && v != r.value {
+			s.held.keepLast(capacity / 4)
 		}
 	}
 	s.follow(sample)
-	if sample.Flaw == Stuck || sample.Flaw == Spike && s.review.closed > 0 && s.held.count < changeRun {
+	if sample.Flaw == Stuck || sample.Flaw == Spike && s.review.closed > 0 && len(s.held) < changeRun {
 		emit(sample)
 		return false
 	}
 	newest := s.held.push(sample, repeated)
+	s.review.revised = append(s.review.revised[:0], s.held...)
 	s.reviewWindow()
-	if repeated && newest.Flaw == Stuck {
-		s.target.runs.provedStuck = true
+	if repeated {
+		run = s.target.runs.length
+		s.target.runs.provedStuck = s.target.runs.provedStuck || newest.Flaw == Stuck
 	}
 	if newest.report(emit); s.burstEnded() {
 		s.takeBack()
 		return true
 	}
-	revised = s.review.closed == 0 && slices.ContainsFunc(s.held.samples(), func(e entry) bool { return e.Flaw != e.reported })
-	s.review.first, s.review.revised = 0, s.held.count
-
-	if repeated {
-		run = s.target.runs.length
-	}
-	doubtful := s.countNewest(newest)
-	switch {
-	case s.lawChanged():
-		return s.changeInReview()
+	// Only in the first review can the caller undo what it was told.
+	first := s.review.closed == 0
+	revised = first && slices.ContainsFunc(s.held, func(e *entry) bool { return e.Flaw != e.reported })
+	switch doubtful := s.countNewest(newest); {
+	case s.lawChanged(): // a new review starts from the latest samples
+		s.review.closed++
+		s.onTrial = false
+		s.held.keepLast(changeRun)
+		s.reopen()
+		s.reviewWindow()
+		return first
 	case run > runSamples && bits.OnesCount64(run) > 1 && !revised:
-		s.held.count--
-	case s.held.full() && (!doubtful || s.held.count == len(s.held.entries)):
+		s.held = s.held[:len(s.held)-1]
+	case s.full() && (!doubtful || len(s.held) == capacity):
 		return s.closeReview() || revised
 	}
 	return revised
@@ -109,38 +106,25 @@ func (s *Screen) addToReview(sample Sample, emit func(Sample)) (revised bool) {
 // that repeats or recurs, as a dead sensor's does. It reports whether it has counted.
 func (s *Screen) countNewest(e *entry) bool {
 	if e.Flaw == Sound {
-		s.wildCount = fade(s.wildCount, wildFade)
+		s.outliers = decay(s.outliers, outlierDecay)
 		return false
 	}
-	for column := range s.line.model {
+	for column, v := range e.values {
 		run := s.runsOf(column)
-		if run.length > ties && run.quantity() && run.record() || s.held.recurs(column, e.value(column)) {
+		if run.length > ties && run.quantity() && run.record() || s.held.recurs(column, v) {
 			return false
 		}
 	}
-	s.wildCount++
+	s.outliers++
 	return true
-}
-
-// changeInReview starts a new review from the latest samples. They have been passed on
-// as spikes, and only in the first review can that be revised.
-func (s *Screen) changeInReview() (revised bool) {
-	revised = s.review.closed == 0
-	s.review.closed++
-	s.onTrial = false
-	s.reopen()
-	s.held.keepLast(changeRun)
-	s.review.first = s.held.count
-	s.reviewWindow()
-	return revised
 }
 
 // closeReview starts the line from the window's sound samples. It reports whether
 // all before them must be taken back, because a feature was warming up.
 func (s *Screen) closeReview() (revised bool) {
-	s.fit(func(e *entry) bool { return e.Flaw == Sound })
+	s.line.fit(s.held, func(e *entry) bool { return e.Flaw == Sound })
 	var fourth float64
-	for _, e := range s.held.samples() {
+	for _, e := range s.held {
 		if e.Flaw == Sound {
 			fourth += math.Pow(s.line.miss(e.X, e.Y), 4)
 		} else if e.repeated {
@@ -163,7 +147,7 @@ func (s *Screen) closeReview() (revised bool) {
 		s.line.fourth = 0
 	}
 	s.line.fourth = max(s.line.fourth, fourth)
-	s.review.open, s.held.count, s.wildCount, s.onTrial = false, 0, 0, false
+	s.review.open, s.held, s.outliers, s.onTrial = false, s.held[:0], 0, false
 	s.review.closed++
 	return revised
 }

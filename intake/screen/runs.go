@@ -34,7 +34,7 @@ type runs struct {
 	value       float64
 	length      uint64
 	gradual     bool // the current run was reached gradually
-	wild        bool // its value is a spike, so it says nothing about genuine runs
+	spike       bool // its value is a spike, so it says nothing about genuine runs
 	provedStuck bool // labels have shown that the current run is stuck
 
 	count, longest uint64  // of the finished runs
@@ -93,7 +93,7 @@ func (r *runs) add(v float64) {
 		r.finish()
 	}
 	r.gradual = math.Abs(v-r.value) < gradualShare*math.Abs(v-r.mean)
-	r.value, r.length, r.wild, r.provedStuck = v, 1, false, false
+	r.value, r.length, r.spike, r.provedStuck = v, 1, false, false
 	if r.levels < minLevels && !slices.Contains(r.seen[:r.levels], v) {
 		r.seen[r.levels] = v
 		r.levels++
@@ -102,7 +102,7 @@ func (r *runs) add(v float64) {
 
 func (r *runs) finish() {
 	switch {
-	case r.wild || r.provedStuck:
+	case r.spike || r.provedStuck:
 		return
 	case r.improbable(r.length) && !r.gradual:
 		// It may have been a genuine plateau, so it raises the bar; but only by one
@@ -129,7 +129,7 @@ func (r *runs) persist(s *learn.State) {
 		s.Uint(n)
 	}
 	s.Bool(&r.gradual)
-	s.Bool(&r.wild)
+	s.Bool(&r.spike)
 	s.Bool(&r.provedStuck)
 	s.Int(&r.levels, minLevels)
 	s.Floats(r.seen[:r.levels])

@@ -8,15 +8,15 @@ import (
 	"kindred/learn/moments"
 )
 
-// wildFade is what an ordinary sample leaves of the count of wild ones.
-const wildFade = 0.7
+// outlierDecay is what an ordinary sample leaves of the count of outliers.
+const outlierDecay = 0.7
 
-// A Screen judges one model's samples by a line through the earlier ones: a sample is
-// wild if its label is far from that line. It holds a
-// doubtful sample back until later ones show what it was:
+// A Screen judges one model's samples by a line through the earlier ones. A sample whose
+// label is far from that line is an outlier. The screen holds a doubtful sample back
+// until later ones show what it was:
 //
 //   - a spike, if ordinary samples follow;
-//   - a change of law, if wild ones that differ follow;
+//   - a change of law, if outliers that differ follow;
 //   - a stuck sensor, if one side of the model repeats while the other moves.
 //
 // At the start, and after a change, there is no line yet. Such samples are passed
@@ -28,15 +28,14 @@ type Screen struct {
 	features []runs
 	cusums   []cusum
 
-	line      line
-	held      window
-	wildCount float64 // how many wild samples have come lately
-	// The labels of wild samples that were rejected, and their most unusual features.
-	codes, featureCodes recent
-
-	review  review
-	onTrial bool
-	former  line // from before the change that is on trial
+	line     line
+	onTrial  bool // a change of law may yet be taken back
+	former   line // from before that change
+	held     window
+	review   review
+	outliers float64 // how many have come lately
+	// Likely error codes: the labels of rejected outliers, and their most unusual features.
+	codes, featureCodes lastValues
 }
 
 // New returns a screen that has seen nothing.
@@ -47,8 +46,7 @@ func New(features int, target Limits) *Screen {
 		cusums:   make([]cusum, features+1),
 		line:     newLine(features),
 		former:   newLine(features),
-		held:     newWindow(features),
-		review:   review{open: true, earlier: moments.New(features + 1), modes: make([]float64, features+1)},
+		review:   review{open: true, earlier: moments.New(features + 1), modes: make([]float64, features+1), scratch: make([]float64, windowSize(features)+changeRun)},
 	}
 }
 
@@ -71,22 +69,22 @@ func (s *Screen) judge(sample Sample) (features, target Flaw, miss float64) {
 			features = Stuck
 		}
 	}
-	if features > Spike || target > Spike || absurd(y) || s.review.open {
+	if features > Spike || target > Spike || tooLarge(y) || s.review.open {
 		return features, target, 0
 	}
 	miss = s.miss(x, y)
-	wild := s.line.wild(x, miss, s.line.noise())
-	if !wild && features == Sound && target == Sound {
+	outlier := s.line.outlier(x, miss, s.line.noise())
+	if !outlier && features == Sound && target == Sound {
 		return Sound, Sound, miss
 	}
 	switch rare, confirmed := s.line.leverage(x, y, s.line.noise()); {
 	case confirmed:
 		return Sound, Sound, 0
-	case rare && (wild || features == Spike):
+	case rare && (outlier || features == Spike):
 		return Spike, target, miss
-	case wild && s.line.blamesFeatures(x, y):
+	case outlier && s.line.blamesFeatures(x, y):
 		return Spike, Sound, miss
-	case wild || rare && target == Spike:
+	case outlier || rare && target == Spike:
 		return Sound, Spike, miss
 	}
 	return Sound, Sound, miss
@@ -115,7 +113,7 @@ func (s *Screen) Add(sample Sample, emit func(Sample)) (revised bool) {
 		sample.Flaw = max(sample.Flaw, flaw)
 	}
 	switch {
-	case sample.Flaw > Stuck || absurd(sample.Y) || slices.ContainsFunc(sample.X, absurd):
+	case sample.Flaw > Stuck || tooLarge(sample.Y) || slices.ContainsFunc(sample.X, tooLarge):
 		sample.Flaw = max(sample.Flaw, Spike)
 		s.target.Add(sample.Y)
 		emit(sample)
@@ -140,7 +138,7 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 		s.release(Stuck, emit)
 	case sample.Flaw == Sound && !holding:
 		s.release(Sound, emit)
-		s.wildCount = fade(s.wildCount, wildFade)
+		s.outliers = decay(s.outliers, outlierDecay)
 		// A feature that was constant from the start may have been warming up.
 		if s.review.closed == 1 && s.line.startsToVary(sample.X) {
 			s.reopen()
@@ -152,22 +150,22 @@ func (s *Screen) addByLine(sample Sample, emit func(Sample)) {
 		if s.held.recurs(len(sample.X), sample.Y) {
 			s.codes.add(sample.Y)
 		}
-		// Only a wild sample that is new on both sides counts towards a new law.
+		// Only an outlier that is new on both sides counts towards a new law.
 		value, _ := s.line.farthest(sample.X)
 		code := s.codes.has(sample.Y) || features == Spike && s.featureCodes.has(value)
 		if sample.Flaw == Spike && !odd && !frozen && !code {
-			s.wildCount++
+			s.outliers++
 		}
 		if s.lawChanged() {
 			s.change(emit)
-		} else if s.held.full() {
+		} else if s.full() {
 			s.release(Sound, emit)
 		}
 	}
 }
 
-// lawChanged reports whether there have been enough wild samples for a change of law.
-func (s *Screen) lawChanged() bool { return math.Round(s.wildCount) >= changeRun }
+// lawChanged reports whether there have been enough outliers for a change of law.
+func (s *Screen) lawChanged() bool { return math.Round(s.outliers) >= changeRun }
 
 // frozenFor returns for how many samples in a row, x included, no feature has changed.
 func (s *Screen) frozenFor(x []float64) uint64 {
@@ -190,7 +188,7 @@ func (s *Screen) follow(sample Sample) {
 
 // release passes on the held samples, each with its own flaw or at least the given one.
 func (s *Screen) release(least Flaw, emit func(Sample)) {
-	for _, h := range s.held.samples() {
+	for _, h := range s.held {
 		if h.Flaw = max(h.Flaw, least); h.Flaw == Spike && s.line.rejects(h.Sample) {
 			value, _ := s.line.farthest(h.X)
 			s.codes.add(h.Y)
@@ -198,7 +196,7 @@ func (s *Screen) release(least Flaw, emit func(Sample)) {
 		}
 		s.pass(h.Sample, h.repeated, emit)
 	}
-	s.held.count = 0
+	s.held = s.held[:0]
 }
 
 // pass gives a sample its verdict. The line learns nothing from a label that only
@@ -224,9 +222,11 @@ func (s *Screen) Persist(state *learn.State) {
 		state.Float(&d.evidence)
 	}
 	s.line.Persist(state)
-	s.held.persist(state)
-	state.Float(&s.wildCount)
+	s.persistWindow(state)
+	state.Float(&s.outliers)
 	s.codes.persist(state)
 	s.featureCodes.persist(state)
-	s.review.persist(state)
+	state.Bool(&s.review.open)
+	state.Uint(&s.review.closed)
+	state.Floats(s.review.earlier.Numbers())
 }

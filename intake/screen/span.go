@@ -33,11 +33,11 @@ func (s span) excludes(v, widths float64) bool {
 // tails are heavy. A few values can be close together by chance, so they get more.
 func margin(n float64) float64 { return 2 + 2000/(n*n*n) }
 
-// bulk returns the span of distinct values without the spikes among them. It
+// spanWithoutSpikes returns the span of some distinct values, less the spikes. It
 // starts from the narrowest majority (the "shorth" of Andrews et al. 1972), and
 // takes in the next value on either side for as long as that is no spike. It
 // sorts the values.
-func bulk(values []float64) span {
+func spanWithoutSpikes(values []float64) span {
 	slices.Sort(values)
 	size := min(max(len(values)/2+1, 3), len(values))
 	lo := 0
@@ -59,27 +59,27 @@ func bulk(values []float64) span {
 	}
 }
 
-func absurd(v float64) bool { return !(-maxReading <= v && v <= maxReading) }
+func tooLarge(v float64) bool { return !(-maxReading <= v && v <= maxReading) }
 
-// fade multiplies a count of wild values. A small one becomes 0, since subnormal
+// decay multiplies a count of outliers. A small one becomes 0, since subnormal
 // numbers are slow.
-func fade(count, factor float64) float64 {
+func decay(count, factor float64) float64 {
 	if count *= factor; count < 1e-3 {
 		return 0
 	}
 	return count
 }
 
-// recent holds the last few different values that it was given.
-type recent struct {
+// lastValues holds the last few different values that it was given.
+type lastValues struct {
 	values [changeRun]float64
 	count  int
 }
 
-func (r *recent) has(v float64) bool { return slices.Contains(r.values[:r.count], v) }
+func (r *lastValues) has(v float64) bool { return slices.Contains(r.values[:r.count], v) }
 
 // add moves v to the front.
-func (r *recent) add(v float64) {
+func (r *lastValues) add(v float64) {
 	i := slices.Index(r.values[:r.count], v)
 	if i < 0 {
 		r.count = min(r.count+1, len(r.values))
@@ -89,7 +89,7 @@ func (r *recent) add(v float64) {
 	r.values[0] = v
 }
 
-func (r *recent) persist(s *learn.State) {
+func (r *lastValues) persist(s *learn.State) {
 	s.Int(&r.count, len(r.values))
 	s.Floats(r.values[:r.count])
 }

@@ -6,18 +6,12 @@ import (
 	"kindred/learn"
 )
 
-// A window keeps copies of a bounded number of samples, in order.
-type window struct {
-	entries []entry
-	count   int
-	scratch []float64 // as long as entries
-}
-
-// An entry is a sample with the verdict on it so far.
+// An entry is a sample that the screen holds, with the verdict on it so far.
 type entry struct {
 	Sample
-	repeated bool // its label is that of the sample before
-	reported Flaw // the verdict that the caller has
+	values   []float64 // by column: the features, and then the label
+	repeated bool      // its label is that of the sample before
+	reported Flaw      // the verdict that the caller has
 	// These belong to the review under way.
 	role  role
 	score float64
@@ -28,45 +22,45 @@ func (e *entry) report(emit func(Sample)) {
 	emit(e.Sample)
 }
 
-// value returns a feature, or after them the label.
-func (e *entry) value(column int) float64 {
-	if column == len(e.X) {
-		return e.Y
+// A window is the samples that are held back or under review, in order. It reuses
+// the entries beyond its length.
+type window []*entry
+
+// push adds a copy of a sample.
+func (w *window) push(s Sample, repeated bool) *entry {
+	n := len(*w)
+	if *w = slices.Grow(*w, 1)[:n+1]; (*w)[n] == nil {
+		(*w)[n] = &entry{values: make([]float64, len(s.X)+1)}
 	}
-	return e.X[column]
-}
-
-// newWindow makes room for enough samples to fit a line, and to spare a quarter.
-// Once full, it can still take enough to decide on a change.
-func newWindow(features int) window {
-	size := 32 + 2*features + changeRun
-	w := window{entries: make([]entry, size), scratch: make([]float64, size)}
-	values := make([]float64, size*features)
-	for i := range w.entries {
-		w.entries[i].X = values[i*features:][:features]
-	}
-	return w
-}
-
-func (w *window) samples() []entry { return w.entries[:w.count] }
-
-func (w *window) full() bool { return w.count >= len(w.entries)-changeRun }
-
-func (w *window) push(sample Sample, repeated bool) *entry {
-	e := &w.entries[w.count]
-	w.count++
-	sample.X = append(e.X[:0], sample.X...)
-	*e = entry{Sample: sample, repeated: repeated}
+	e := (*w)[n]
+	e.values[copy(e.values, s.X)] = s.Y
+	s.X = e.values[:len(s.X)]
+	*e = entry{Sample: s, values: e.values, repeated: repeated}
 	return e
+}
+
+// windowSize is enough samples to fit a line, and to spare a quarter. A window that is
+// full can still take changeRun more, to decide on a change.
+func windowSize(features int) int { return 32 + 2*features }
+
+func (s *Screen) full() bool { return len(s.held) >= windowSize(len(s.features)) }
+
+// keepLast drops all but the latest n samples.
+func (w *window) keepLast(n int) {
+	all, dropped := *w, max(len(*w)-n, 0)
+	*w = all[:len(all)-dropped]
+	for i := range *w {
+		all[i], all[dropped+i] = all[dropped+i], all[i]
+	}
 }
 
 // recurs reports whether a value in a column is mostly that of rejected samples, and
 // of more of them than chance explains.
-func (w *window) recurs(column int, v float64) bool {
+func (w window) recurs(column int, v float64) bool {
 	var rejected, sound int
-	for i := range w.count {
-		switch e := &w.entries[i]; {
-		case e.value(column) != v:
+	for _, e := range w {
+		switch {
+		case e.values[column] != v:
 		case e.Flaw == Sound:
 			sound++
 		default:
@@ -76,25 +70,18 @@ func (w *window) recurs(column int, v float64) bool {
 	return rejected > max(ties, sound)
 }
 
-// keepLast drops all but the latest samples. The others follow them in the entries,
-// still in order, until they are overwritten.
-func (w *window) keepLast(n int) {
-	n = min(n, w.count)
-	slices.Reverse(w.samples())
-	slices.Reverse(w.entries[:n])
-	slices.Reverse(w.entries[n:w.count])
-	w.count = n
-}
-
-func (w *window) persist(s *learn.State) {
-	s.Int(&w.count, len(w.entries)-1)
-	for i := range w.count {
-		e := &w.entries[i]
-		s.Time(&e.Time)
-		s.Floats(e.X)
-		s.Float(&e.Y)
-		e.Flaw.persist(s)
-		e.reported.persist(s)
-		s.Bool(&e.repeated)
+func (s *Screen) persistWindow(state *learn.State) {
+	count := len(s.held)
+	state.Int(&count, windowSize(len(s.features))+changeRun-1)
+	for len(s.held) < count {
+		s.held.push(Sample{X: make([]float64, len(s.features))}, false)
+	}
+	for _, e := range s.held {
+		state.Time(&e.Time)
+		state.Floats(e.values)
+		e.Y = e.values[len(e.X)]
+		e.Flaw.Persist(state)
+		e.reported.Persist(state)
+		state.Bool(&e.repeated)
 	}
 }
