@@ -35,10 +35,10 @@ func (w wave) of(degrees float64) float64 {
 	return math.Cos(degrees * radian)
 }
 
-// expand returns the features that stand for f: its sine and its cosine if it has an
+// splitAngle returns the features that stand for f: its sine and its cosine if it has an
 // angle in it. Where the target is an angle too, f stays as it is, and the target
 // turns with it.
-func (s *Spec) expand(f feature) ([]feature, error) {
+func (s *Spec) splitAngle(f feature) ([]feature, error) {
 	isAngle := func(t term) bool { return s.columns[t.column].scale == learn.Angle }
 	i := slices.IndexFunc(f.terms, isAngle)
 	switch {

@@ -50,7 +50,7 @@ var missing = cell{flaw: screen.Missing}
 
 func (c *cell) persist(s *learn.State) {
 	s.Float(&c.value)
-	persistSmall(s, &c.flaw, screen.Missing)
+	c.flaw.Persist(s)
 }
 
 // A column is one raw input and its recent past.

@@ -1,7 +1,7 @@
 package intake
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	// Two gaps between labels are alike if they differ by under one part in this many.
-	gapTolerance = 10
-	// blockFreedom is how many more labels than weights a block has. A wild label
+	// blockFreedom is how many more labels than weights a block has. An outlier
 	// spoils all three fits of its block alike, and so costs only that block.
 	blockFreedom = 8
 	// switchDeviance is the lead, in twice the log likelihood, that changes the
@@ -49,35 +47,14 @@ type detector struct {
 	deviance [End + 1]float64 // behind the best
 }
 
-func newDetector(features int, given Period) detector {
-	d := detector{given: given, found: given.assumed(), sum: make([]float64, features)}
+func newDetector(spec *Spec) detector {
+	features := len(spec.features)
+	d := detector{given: spec.period, found: spec.Period(), sum: make([]float64, features)}
 	for stamp := range d.blocks {
 		d.pending[stamp], d.blocks[stamp] = make([]float64, features+1), moments.New(features+1)
 	}
 	return d
 }
-
-// assumed returns what labels are taken for until there is evidence.
-func (p Period) assumed() Period {
-	switch {
-	case p.Length == 0:
-		return Period{}
-	case p.Stamp == Instant:
-		return Period{p.Length, Start}
-	}
-	return p
-}
-
-// Check refuses a period that no labels could have been found to have.
-func (p Period) Check() error {
-	if p.Stamp > End || p.Stamp != Instant && (p.Length < minPeriod || p.Length > maxPeriod) {
-		return fmt.Errorf("labels cannot be means over %v", p.Length)
-	}
-	return nil
-}
-
-// Period returns what labels are taken for until there is evidence.
-func (s *Spec) Period() Period { return s.timing.Period.assumed() }
 
 func (d *detector) row(x []float64) {
 	d.rows++
@@ -88,8 +65,12 @@ func (d *detector) row(x []float64) {
 func (d *detector) label(l label, r Row, rows *Joiner) {
 	gap := distance(l.time, d.labels.last)
 	d.labels.add(l.time)
-	length, regular := d.length(gap)
-	if regular = regular && enough(d.rows, length, rows.step()); regular {
+	length, regular := d.given.Length, d.rows >= 2
+	if regular {
+		length = cmp.Or(length, d.labels.usual())
+		regular = validPeriod(length) && near(gap, length) && d.labels.regular(length) && enough(d.rows, length, rows.step())
+	}
+	if regular {
 		floats.Scale(1/d.rows, d.sum)
 		if d.ready {
 			copy(d.pending[Start], d.sum)
@@ -106,19 +87,6 @@ func (d *detector) label(l label, r Row, rows *Joiner) {
 	d.rows = 0
 	clear(d.sum)
 }
-
-// length returns the labels' period, and whether the latest gap is one.
-func (d *detector) length(gap time.Duration) (length time.Duration, regular bool) {
-	if d.rows < 2 || d.labels.count < 2 {
-		return 0, false
-	}
-	if length = d.given.Length; length == 0 {
-		length = d.labels.usual()
-	}
-	return length, near(gap, length) && d.labels.regular(length) && minPeriod <= length && length <= maxPeriod
-}
-
-func near(gap, length time.Duration) bool { return (gap - length).Abs() <= length/gapTolerance }
 
 // observe adds the pending label to the blocks.
 func (d *detector) observe(length time.Duration) {

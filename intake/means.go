@@ -17,10 +17,6 @@ const (
 	periodBins = 60
 	// ringBins has a spare bin, for the rows of one that is only half over.
 	ringBins = periodBins + 1
-
-	// A period can be from a millisecond to a year.
-	minPeriod = time.Millisecond
-	maxPeriod = 366 * 24 * time.Hour
 )
 
 // enough reports whether so many rows, a step apart, cover a period.

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"sort"
 
@@ -80,14 +81,14 @@ func (m *Memory) Latest() learn.Time {
 }
 
 // Columns implements [History].
-func (m *Memory) Columns() (names []string) {
-	for layout, columns := range m.layouts {
-		for i, name := range columns {
-			if slices.ContainsFunc(m.entries, func(e entry) bool { return int(e.layout) == layout && Present(m.reading(e).Values[i]) }) {
-				names = append(names, name)
+func (m *Memory) Columns() []string {
+	names := make(map[string]bool)
+	for r := range m.After(learn.Earliest) {
+		for i, v := range r.Values {
+			if Present(v) {
+				names[r.Columns[i]] = true
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.Sorted(maps.Keys(names))
 }

@@ -41,7 +41,7 @@ type Sampler struct {
 func NewSampler(spec *Spec, period Period, emit func(screen.Sample)) *Sampler {
 	s := &Sampler{
 		spec: spec, joiner: NewJoiner(spec), emit: emit, period: period,
-		detector: newDetector(len(spec.features), spec.timing.Period),
+		detector: newDetector(spec),
 		last:     Row{X: make([]float64, len(spec.features)), Flaw: screen.Missing},
 		horizon:  learn.Earliest,
 	}
@@ -217,7 +217,7 @@ func (s *Sampler) Persist(state *learn.State) {
 	}
 	state.Time(&s.last.Time)
 	state.Floats(s.last.X)
-	persistSmall(state, &s.last.Flaw, screen.Missing)
+	s.last.Flaw.Persist(state)
 	persistLabels(state, &s.unmatched, maxWaiting)
 	if s.period.Stamp == Start {
 		persistLabels(state, &s.unended, 2*maxWaiting)

@@ -7,8 +7,14 @@ import (
 	"kindred/learn"
 )
 
-// spacingGaps is enough gaps for their median to ignore a few lost readings.
-const spacingGaps = 8
+const (
+	// spacingGaps is enough gaps for their median to ignore a few lost readings.
+	spacingGaps = 8
+	// Two gaps are alike if they differ by under one part in this many.
+	gapTolerance = 10
+)
+
+func near(gap, length time.Duration) bool { return (gap - length).Abs() <= length/gapTolerance }
 
 // A spacing follows the times between recent events.
 type spacing struct {
@@ -87,7 +93,7 @@ func persistDuration(s *learn.State, d *time.Duration) {
 	*d = max(time.Duration(word), 0)
 }
 
-// persistSmall is for a flaw, a stamp or some bits, from 0 to limit.
+// persistSmall is for a stamp or some bits, from 0 to limit.
 func persistSmall[T ~uint8](s *learn.State, v *T, limit T) {
 	n := int(*v)
 	s.Int(&n, int(limit))

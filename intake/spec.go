@@ -15,8 +15,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"kindred/intake/screen"
+	"kindred/internal/lists"
 	"kindred/learn"
 )
 
@@ -59,7 +61,8 @@ func (c Config) Limits(name string) (screen.Limits, error) {
 type Spec struct {
 	columns  []columnSpec // the target first
 	features []feature
-	timing   Timing // without Sensors
+	window   time.Duration
+	period   Period // as the user gave it
 }
 
 type columnSpec struct {
@@ -76,83 +79,59 @@ func (c *columnSpec) inRange(v float64) bool {
 	return c.limits.Valid.Min <= v && v <= c.limits.Valid.Max
 }
 
-// A feature is the product of its terms.
-type feature struct {
-	name  string
-	terms []term
-	valid learn.Range
-}
-
-type term struct {
-	column, lag int
-	wave        wave
-}
-
 // Unbounded is the range of whatever has none of its own.
 var Unbounded = learn.Range{Min: -learn.MaxMagnitude, Max: learn.MaxMagnitude}
 
 // NewSpec checks c.
 func NewSpec(c Config) (*Spec, error) {
-	if c.Target == "" {
+	switch length := c.Timing.Period.Length; {
+	case c.Target == "":
 		return nil, learn.BadSetting("target", "no target: name the column to predict")
-	}
-	if len(c.Features) == 0 {
+	case len(c.Features) == 0:
 		return nil, learn.BadSetting("features", "no features: name the columns to predict from")
-	}
-	s := &Spec{timing: Timing{Window: cmp.Or(max(c.Timing.Window, 0), DefaultWindow), Period: c.Timing.Period}}
-	if length := s.timing.Period.Length; length != 0 && (length < minPeriod || length > maxPeriod) {
+	case length != 0 && !validPeriod(length):
 		return nil, learn.BadSetting("period", "labels cannot be means over %v: give from %v to %v", length, minPeriod, maxPeriod)
 	}
-	s.addColumn(c.Target)
-	for _, name := range c.Features {
-		if err := s.addFeature(name); err != nil {
-			return nil, err
-		}
-	}
-	for i := range s.columns {
-		column := &s.columns[i]
-		column.scale = c.Scales[column.name]
-		column.Sensor, column.sensed = c.Timing.Sensors[column.name]
-		var err error
-		if column.limits, err = c.Limits(column.name); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.setRanges(c.Ranges); err != nil {
+	s := &Spec{window: cmp.Or(max(c.Timing.Window, 0), DefaultWindow)}
+	if _, err := s.addColumn(c, c.Target); err != nil {
 		return nil, err
 	}
-	if s.Angular() {
-		s.timing.Period = Period{} // a plain mean of angles means nothing
+	if !s.Angular() { // a plain mean of angles means nothing
+		s.period = c.Timing.Period
 	}
-	given := s.features
-	s.features = nil
-	for _, f := range given {
-		parts, err := s.expand(f)
-		if err != nil {
+	for _, name := range c.Features {
+		if err := s.addFeature(c, name); err != nil {
 			return nil, err
 		}
-		s.features = append(s.features, parts...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Ranges)) {
+		if columns := s.Columns(); !slices.Contains(columns, name) && !slices.Contains(c.Features, name) {
+			return nil, learn.BadSetting("range", "%q has a range, and the model does not read it: its columns are %s", name, strings.Join(columns, ", "))
+		}
 	}
 	return s, nil
+}
+
+// addColumn adds a column unless the spec has it, and returns its index.
+func (s *Spec) addColumn(c Config, name string) (int, error) {
+	if i := slices.Index(s.Columns(), name); i >= 0 {
+		return i, nil
+	}
+	limits, err := c.Limits(name)
+	sensor, sensed := c.Timing.Sensors[name]
+	s.columns = append(s.columns, columnSpec{name: name, limits: limits, scale: c.Scales[name], sensed: sensed, Sensor: sensor})
+	return len(s.columns) - 1, err
 }
 
 // Features returns the names of what a learner gets. They are the config's, except
 // that one with an angle has become two.
 func (s *Spec) Features() []string {
-	names := make([]string, len(s.features))
-	for i := range s.features {
-		names[i] = s.features[i].name
-	}
-	return names
+	return lists.Map(s.features, func(f feature) string { return f.name })
 }
 
 // Columns returns the names of the columns that the model reads, the target first.
 func (s *Spec) Columns() []string {
-	names := make([]string, len(s.columns))
-	for i := range s.columns {
-		names[i] = s.columns[i].name
-	}
-	return names
+	return lists.Map(s.columns, func(c columnSpec) string { return c.name })
 }
 
 // Target returns what the screen must know about the samples' labels.
@@ -175,95 +154,9 @@ func (s *Spec) NewScreen() *screen.Screen {
 	return sc
 }
 
-// String spells out every setting. Two specs with the same text make the same
-// samples from the same readings.
-func (s *Spec) String() string {
-	return fmt.Sprint(s.columns, s.features, s.timing.Window, s.timing.Period)
-}
+// String spells out every setting. Two specs with the same text make the same samples
+// from the same readings. Saved models hold it, so they are relearned if its form changes.
+func (s *Spec) String() string { return fmt.Sprint(s.columns, s.features, s.window, s.period) }
 
 // Late reports whether labels come apart from the rows, long after them.
 func (s *Spec) Late() bool { return s.columns[0].Match > 0 }
-
-func (s *Spec) findColumn(name string) int {
-	return slices.IndexFunc(s.columns, func(c columnSpec) bool { return c.name == name })
-}
-
-func (s *Spec) addColumn(name string) int {
-	if i := s.findColumn(name); i >= 0 {
-		return i
-	}
-	s.columns = append(s.columns, columnSpec{name: name})
-	return len(s.columns) - 1
-}
-
-func (s *Spec) addFeature(name string) error {
-	factors, err := parseFeature(name)
-	if err != nil {
-		return err
-	}
-	f := feature{name: name, valid: Unbounded}
-	for _, factor := range factors {
-		i := s.addColumn(factor.column)
-		if i == 0 && factor.lag == 0 {
-			return learn.BadSetting("features", "%q is both the target and a feature, in %q: remove it from the features, or use its previous reading, %[1]s@1", factor.column, name)
-		}
-		s.columns[i].lags = max(s.columns[i].lags, factor.lag)
-		f.terms = append(f.terms, term{column: i, lag: factor.lag})
-	}
-	s.features = append(s.features, f)
-	return nil
-}
-
-func (s *Spec) setRanges(ranges map[string]learn.Range) error {
-	for _, name := range slices.Sorted(maps.Keys(ranges)) {
-		if s.findColumn(name) >= 0 {
-			continue
-		}
-		limits, err := Config{Ranges: ranges}.Limits(name)
-		if err != nil {
-			return err
-		}
-		i := slices.IndexFunc(s.features, func(f feature) bool { return f.name == name })
-		if i < 0 {
-			return learn.BadSetting("range", "%q has a range, and the model does not read it: its columns are %s", name, strings.Join(s.Columns(), ", "))
-		}
-		s.features[i].valid = limits.Valid
-	}
-	return nil
-}
-
-// FeatureRanges returns the range of each feature that has one, its own or one
-// that follows from its columns'. It is what [learn.Model.Ranges] should hold.
-func (s *Spec) FeatureRanges() map[string]learn.Range {
-	ranges := make(map[string]learn.Range)
-	for _, f := range s.features {
-		r := f.valid
-		if r == Unbounded {
-			r = s.productRange(f.terms)
-		}
-		if Unbounded.Min < r.Min && r.Max < Unbounded.Max {
-			ranges[f.name] = r
-		}
-	}
-	return ranges
-}
-
-// productRange multiplies the terms' ranges by interval arithmetic.
-func (s *Spec) productRange(terms []term) learn.Range {
-	product := learn.Range{Min: 1, Max: 1}
-	for _, t := range terms {
-		r := s.columns[t.column].limits.Valid
-		if t.wave != plain {
-			r = learn.Range{Min: -1, Max: 1}
-		}
-		if r.Min == Unbounded.Min || r.Max == Unbounded.Max {
-			return Unbounded
-		}
-		a, b, c, d := product.Min*r.Min, product.Min*r.Max, product.Max*r.Min, product.Max*r.Max
-		product = learn.Range{Min: min(a, b, c, d), Max: max(a, b, c, d)}
-	}
-	if len(terms) == 2 && terms[0] == terms[1] {
-		product.Min = max(product.Min, 0) // a square
-	}
-	return product
-}

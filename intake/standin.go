@@ -15,32 +15,27 @@ type StandIn struct {
 	X []float64
 }
 
-// A margin is half the interval of the stand-in for one column.
-type margin struct {
-	column int
-	width  float64
-}
-
-// replace asks j.StandIn about each feature's cell, and describes those that it
+// standIn asks j.StandIn about each feature's cell, and describes those that it
 // gives a value for.
-func (j *Joiner) replace() (all []StandIn) {
-	j.margins = j.margins[:0]
+func (j *Joiner) standIn() (all []StandIn) {
+	var columns []int
+	var margins []float64
 	for i := 1; i < len(j.cells) && j.StandIn != nil; i++ {
 		v := j.cells[i].value
 		if j.cells[i].flaw != screen.Sound {
 			v = math.NaN()
 		}
-		if value, width, ok := j.StandIn(i, j.latest, v); ok {
-			j.cells[i], j.margins = cell{value, screen.Sound}, append(j.margins, margin{i, width})
+		if value, margin, ok := j.StandIn(i, j.latest, v); ok {
+			j.cells[i], columns, margins = cell{value, screen.Sound}, append(columns, i), append(margins, margin)
 		}
 	}
-	for _, m := range j.margins {
-		was := j.cells[m.column].value
-		j.cells[m.column].value += m.width
+	for k, i := range columns {
+		was := j.cells[i].value
+		j.cells[i].value += margins[k]
 		if x := j.derive(j.latest).X; x != nil {
-			all = append(all, StandIn{j.spec.columns[m.column].name, slices.Clone(x)})
+			all = append(all, StandIn{j.columns[i].name, slices.Clone(x)})
 		}
-		j.cells[m.column].value = was
+		j.cells[i].value = was
 	}
 	return all
 }
@@ -57,14 +52,4 @@ func (j *Joiner) Improvise(t learn.Time, emit func(Row)) {
 			emit(row)
 		}
 	})
-}
-
-// Independent returns the indices of the features that owe nothing to the target's past.
-func (s *Spec) Independent() (indices []int) {
-	for i, f := range s.features {
-		if !slices.ContainsFunc(f.terms, func(t term) bool { return t.column == 0 }) {
-			indices = append(indices, i)
-		}
-	}
-	return indices
 }

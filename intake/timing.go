@@ -1,6 +1,9 @@
 package intake
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Timing says how readings of different times make up a row. The zero Timing
 // suits tables whose rows are whole.
@@ -31,6 +34,27 @@ const DefaultWindow = 500 * time.Millisecond
 type Period struct {
 	Length time.Duration `json:"length"`
 	Stamp  Stamp         `json:"stamp"`
+}
+
+// A period can be from a millisecond to a year.
+const minPeriod, maxPeriod = time.Millisecond, 366 * 24 * time.Hour
+
+func validPeriod(length time.Duration) bool { return minPeriod <= length && length <= maxPeriod }
+
+// Check refuses a period that no labels could have been found to have.
+func (p Period) Check() error {
+	if p.Stamp > End || p.Stamp != Instant && !validPeriod(p.Length) {
+		return fmt.Errorf("labels cannot be means over %v", p.Length)
+	}
+	return nil
+}
+
+// Period returns what labels are taken for until there is evidence.
+func (s *Spec) Period() Period {
+	if s.period.Length == 0 {
+		return Period{}
+	}
+	return Period{s.period.Length, max(s.period.Stamp, Start)}
 }
 
 // A Stamp says where in its period a label's time lies.

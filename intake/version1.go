@@ -2,6 +2,7 @@ package intake
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"kindred/intake/screen"
@@ -38,44 +39,36 @@ type version1 struct {
 // Persist only restores.
 func (v *version1) Persist(s *learn.State) {
 	for i := range v.joiner.columns {
-		v.column(s, &v.joiner.columns[i])
+		restoreLags(s, &v.joiner.columns[i])
 	}
 	spec := v.joiner.spec
 	columns, x := spec.Columns(), make([]float64, len(spec.features))
-	var rows, flaw int
+	var rows int
 	s.Int(&rows, version1Rows)
 	for range rows {
 		var unixMilli uint64
 		var labelled bool
 		s.Uint(&unixMilli)
 		s.Bool(&labelled)
-		s.Int(&flaw, len(version1Flaws)-1)
+		s.Skip(1) // the row's flaw
 		s.Floats(x)
-		r := Reading{Time: learn.TimeOf(time.UnixMilli(int64(unixMilli))), Columns: columns, Values: make([]float64, len(columns))}
-		for i := range r.Values {
-			r.Values[i] = math.NaN()
-		}
+		values := slices.Repeat([]float64{math.NaN()}, len(columns))
 		for i, f := range spec.features {
 			if len(f.terms) == 1 && f.terms[0].lag == 0 {
-				r.Values[f.terms[0].column] = x[i]
+				values[f.terms[0].column] = x[i]
 			}
 		}
 		if !labelled {
-			v.waiting = append(v.waiting, r)
+			v.waiting = append(v.waiting, Reading{learn.TimeOf(time.UnixMilli(int64(unixMilli))), columns, values})
 		}
 	}
 }
 
-func (*version1) column(s *learn.State, c *column) {
-	// The counts of runs of equal values are of no use to the screen.
-	var runs [4]uint64
+func restoreLags(s *learn.State, c *column) {
 	var levels, flaw int
-	for i := range runs {
-		s.Uint(&runs[i])
-	}
+	s.Skip(4) // counts of runs of equal values, which the screen cannot use
 	s.Int(&levels, version1Levels)
-	s.Floats(make([]float64, levels))
-
+	s.Skip(levels)
 	s.Int(&c.oldest, max(len(c.past)-1, 0))
 	for i := range c.past {
 		s.Float(&c.past[i].value)
