@@ -15,15 +15,13 @@ const (
 	undatedStep = time.Second
 	// maxJump bounds a change of the clock that counts as time passing.
 	maxJump = 24 * time.Hour
-	// snapshotInterval is the least time between snapshots, whose cost is the size
-	// of a learner.
-	snapshotInterval = 5 * time.Second
 	// wrongTimeMemory is for how long a reading's wrong time is reported.
 	wrongTimeMemory = time.Hour
 )
 
 // A clock knows the driver's time, and gives each reading its place in history.
 type clock struct {
+	live    bool // the time is that of day, and not a replay's
 	now     learn.Time
 	elapsed time.Duration // since the start, whatever was done to the driver's clock
 
@@ -31,9 +29,8 @@ type clock struct {
 	undated learn.Time // the last stamp that was no date
 	offset  learn.Time // from such stamps to their places
 
-	wrong        learn.Time    // the last stamp that should have been a date
-	wrongUntil   time.Duration // when it is no longer reported
-	nextSnapshot time.Duration
+	wrong      learn.Time    // the last stamp that should have been a date
+	wrongUntil time.Duration // when it is no longer reported
 
 	unflushed bool // a reading has come since the last flush
 	flushAt   learn.Time
@@ -49,35 +46,25 @@ func (c *clock) set(now learn.Time) {
 	c.now = now
 }
 
-func (c *clock) arrive(window time.Duration) { c.unflushed, c.flushAt = true, c.now.Add(window) }
-
-func (c *clock) snapshotDue() bool {
-	due := c.elapsed >= c.nextSnapshot
-	if due {
-		c.nextSnapshot = c.elapsed + snapshotInterval
-	}
-	return due
-}
-
-func (c *clock) ahead(t learn.Time) bool { return c.now.Dated() && t > c.now.Add(maxAhead) }
+// ahead reports whether a time is too far in the future for a live node.
+func (c *clock) ahead(t learn.Time) bool { return c.live && c.now.Dated() && t > c.now.Add(maxAhead) }
 
 // place returns the time under which a reading is stored, given that of the latest.
-func (c *clock) place(t learn.Time, o Origin, latest learn.Time, live bool) learn.Time {
+func (c *clock) place(t learn.Time, o Origin, latest learn.Time) learn.Time {
 	if o.Unstamped {
 		t = c.stamp()
 	}
-	set := live && c.now.Dated()
-	future := live && c.ahead(t)
+	future, set := c.ahead(t), c.live && c.now.Dated()
 	if t.Dated() && !future {
 		return t
 	}
-	if live && (future || o.Live) {
+	if future || c.live && o.Live {
 		c.wrong, c.wrongUntil = t, c.elapsed+wrongTimeMemory
-		if set && o.Live {
-			return c.stamp()
-		}
 	}
-	if latest == learn.Earliest && !future {
+	switch {
+	case set && o.Live:
+		return c.stamp()
+	case latest == learn.Earliest && !future:
 		c.undated = t
 		return t
 	}

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/learn"
 	"kindred/monitor"
 )
@@ -82,7 +83,7 @@ func New(c Config) (*Engine, error) {
 	case n > MaxModels:
 		return nil, fmt.Errorf("%d models are over the limit of %d", n, MaxModels)
 	}
-	e := &Engine{config: c, history: c.History}
+	e := &Engine{config: c, history: c.History, clock: clock{live: c.Interval > 0}}
 	if e.history == nil {
 		e.history = new(intake.Memory)
 	}
@@ -130,9 +131,9 @@ func (e *Engine) Model(target string) *Model {
 func (e *Engine) Columns() []string {
 	var columns []string
 	for _, m := range e.models {
-		columns = append(columns, without(m.Columns(), columns)...)
+		columns = append(columns, m.Columns()...)
 	}
-	return append(columns, without(e.config.Monitor, columns)...)
+	return lists.Distinct(append(columns, e.config.Monitor...))
 }
 
 // An Origin says how a reading came.
@@ -150,17 +151,15 @@ type Origin struct {
 // [Engine.Work].
 func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 	previous := e.history.Latest()
-	r.Time = e.clock.place(r.Time, o, previous, e.live())
+	r.Time = e.clock.place(r.Time, o, previous)
 	for _, m := range e.models {
-		if r.Time <= m.rows.latest || m.spec.Late() && !m.catchingUp() {
-			m.rows.uncount(r, e.stored(r.Time))
-		}
+		m.rows.expect(r)
 	}
 	change := e.history.Put(r)
 	if change == intake.Unchanged {
 		return change
 	}
-	e.clock.arrive(e.window())
+	e.clock.unflushed, e.clock.flushAt = true, e.clock.now.Add(cmp.Or(e.config.Timing.Window, intake.DefaultWindow))
 	e.outdateDormant(r.Time)
 	for _, w := range e.watches {
 		w.Take(r, o.Live)
@@ -169,17 +168,6 @@ func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 		m.take(r, o, change, previous)
 	}
 	return change
-}
-
-// stored returns the history's reading of time t, or one with no values.
-func (e *Engine) stored(t learn.Time) intake.Reading {
-	for r := range e.history.After(t - 1) {
-		if r.Time == t {
-			return r
-		}
-		break
-	}
-	return intake.Reading{}
 }
 
 // Tick tells the engine the time. A live node's driver calls it with its clock
@@ -193,10 +181,9 @@ func (e *Engine) Tick(now learn.Time) {
 	if deadline, ok := e.Deadline(); ok && now >= deadline {
 		e.Flush()
 	}
-	snapshot := e.live() && e.clock.snapshotDue()
 	for _, m := range e.models {
-		if snapshot {
-			m.snapshot()
+		if e.live() {
+			m.snapshots.take(m.learning(), e.clock.elapsed)
 		}
 		m.fit.setTime(e.present())
 	}
@@ -243,18 +230,13 @@ func (e *Engine) Fault() error {
 	return err
 }
 
-func (e *Engine) live() bool { return e.config.Interval > 0 }
-
-func (e *Engine) window() time.Duration { return cmp.Or(e.config.Timing.Window, intake.DefaultWindow) }
-
-// ahead reports whether a time is too far in the future for a live node's clock.
-func (e *Engine) ahead(t learn.Time) bool { return e.live() && e.clock.ahead(t) }
+func (e *Engine) live() bool { return e.clock.live }
 
 // present returns the time that weights and predictions are for: that of the
 // latest reading, so that they do not depend on when the readings were loaded.
 func (e *Engine) present() learn.Time {
 	switch latest := e.history.Latest(); {
-	case e.ahead(latest) && e.exclusions.Unlearned.contain(latest):
+	case e.clock.ahead(latest) && e.exclusions.Unlearned.contain(latest):
 		return e.clock.now
 	case latest != learn.Earliest:
 		return latest

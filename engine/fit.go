@@ -36,30 +36,6 @@ type fit struct {
 	}
 }
 
-// newFit returns a fit that has read no history. Its learner is a saved one or, if
-// saved is nil, a new one.
-func (m *Model) newFit(saved *SavedFit, period intake.Period) (*fit, error) {
-	f := &fit{model: m, period: period, screen: m.spec.NewScreen(), cursor: learn.Earliest}
-	f.sampler = intake.NewSampler(m.spec, period, f.sampled)
-	if saved != nil {
-		f.counts = saved.Counts
-	}
-	return f, f.setLearner(saved)
-}
-
-func (f *fit) setLearner(saved *SavedFit) (err error) {
-	f.recent, f.lastLearned, f.last.x, f.queued = recent{}, learn.Earliest, nil, false
-	if saved == nil {
-		f.learner, err = f.model.description.New()
-		return err
-	}
-	if f.learner, err = f.model.description.Restore(saved.Version, saved.Learner); err != nil {
-		return err
-	}
-	f.lastLearned = saved.LastLearned
-	return learn.Restore(&f.recent, saved.Score)
-}
-
 func (f *fit) setTime(t learn.Time) {
 	if timed, ok := f.learner.(learn.Timed); ok {
 		timed.SetTime(t)
@@ -100,8 +76,8 @@ func (f *fit) read(r intake.Reading) bool {
 // horizon returns the time up to which a change in the history outdates the fit.
 func (f *fit) horizon() learn.Time { return max(f.cursor, f.sampler.Horizon()) }
 
-// sampled takes a sample from the sampler. While the screen holds it back, it
-// counts as usable.
+// sampled takes a sample from the sampler, and passes it to the screen. For as long as
+// that holds it back, it counts as usable.
 func (f *fit) sampled(s screen.Sample) {
 	switch {
 	case f.model.inBase(s.Time):
@@ -119,7 +95,7 @@ func (f *fit) sampled(s screen.Sample) {
 	}
 }
 
-// judged takes a sample from the screen.
+// judged takes a sample from the screen, with its verdict.
 func (f *fit) judged(s screen.Sample) {
 	if f.screen.OnTrial() && f.before == nil {
 		f.before = new(f.saveLearner())
@@ -195,16 +171,4 @@ func (f *fit) step() bool {
 		f.model.noteChange(f.learner, f.lastLearned)
 	}
 	return f.queued
-}
-
-func (f *fit) noteFault(err error) {
-	if err == nil {
-		return
-	}
-	m, e := f.model, f.model.engine
-	f.counts.Faults++
-	m.fault, m.faultSample, m.faultTime = err, f.counts.Samples, e.clock.elapsed
-	if e.fault == nil {
-		e.fault = err
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"kindred/intake"
 	"kindred/learn"
@@ -18,18 +17,20 @@ type Model struct {
 	spec             *intake.Spec
 	target, features *intake.Picker
 
-	fit *fit // the one that serves
+	// A new fit starts from base, which is what was learned from readings that the history
+	// lacks, or nil. It takes each label for the mean over period.
+	base   *SavedFit
+	period intake.Period
+
+	fit *fit // the learning pass that serves
 	progress
-	rows      rows
+	rows      rows // the estimate pass
 	messenger messenger
 	channel   *channel
 
 	changeRaised learn.Time // when the last event about its law was
 	absent       []string   // the features that the history lacked when it was to be relearned
-
-	fault       error         // the learner's last
-	faultSample uint64        // the count at that time
-	faultTime   time.Duration // the engine's elapsed time then
+	fault        fault
 }
 
 func newModel(e *Engine, description learn.Model) (*Model, error) {
@@ -42,9 +43,9 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 	}
 	description.Features, description.Ranges = spec.Features(), spec.FeatureRanges()
 	m := &Model{
-		engine: e, description: description, spec: spec,
+		engine: e, description: description, spec: spec, period: spec.Period(),
 		target: intake.NewPicker(spec.Columns()[:1]), features: intake.NewPicker(spec.Columns()[1:]),
-		progress: progress{seen: noSpan, lastLabel: learn.Earliest, unseen: learn.Latest, outdated: learn.Latest, period: spec.Period()},
+		progress: progress{seen: noSpan, lastLabel: learn.Earliest, unseen: learn.Latest, outdated: learn.Latest},
 	}
 	if m.identity, err = description.Identity(); err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 // take passes a reading that has changed the history to both passes. previous is the
 // time of the history's latest before it.
 func (m *Model) take(r intake.Reading, o Origin, change intake.Change, previous learn.Time) {
-	if m.base != nil && m.engine.ahead(m.base.Lost.Until) {
+	if m.base != nil && m.engine.clock.ahead(m.base.Lost.Until) {
 		m.base = new(*m.base)
 		m.base.Lost = Span{} // a clock was ahead, so readings in that span may be new
 	}

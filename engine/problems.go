@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -52,24 +53,7 @@ var flawWords = map[screen.Flaw]string{screen.Spike: "absurd", screen.Stuck: "st
 // Problems returns those of the readings and of the learners. Those of neighbours
 // show in [Model.Links].
 func (e *Engine) Problems() (problems []Problem) {
-	if c := &e.clock; c.elapsed < c.wrongUntil {
-		stamp := c.wrong.UTC().Format(time.RFC3339)
-		if c.wrong == learn.Latest {
-			stamp = "over a century ahead"
-		}
-		cause := "a reading was stamped " + stamp + ", and was given the next place in history instead"
-		problems = append(problems, Problem{Code: "wrong-time", Cause: cause, Remedy: "set the clock of the board, or of whatever stamps its readings"})
-	}
-	if latest := e.present(); e.ahead(latest) {
-		for first := range e.history.After(e.clock.now.Add(maxAhead)) {
-			problems = append(problems, Problem{
-				Code:   "wrong-time",
-				Cause:  "the history goes on to " + latest.UTC().Format(time.RFC3339) + ", which is ahead of the node's clock",
-				Remedy: "set the clock; if it is right now and was ahead then, run `netctl unlearn --since " + first.Time.UTC().Format(time.RFC3339) + "`",
-			})
-			break
-		}
-	}
+	problems = e.timeProblems()
 	for _, m := range e.models {
 		for _, p := range m.problems() {
 			if len(e.models) > 1 {
@@ -82,6 +66,28 @@ func (e *Engine) Problems() (problems []Problem) {
 		problems = append(problems, w.problems(e.config.Name)...)
 	}
 	return append(problems, e.skewProblems(problems)...)
+}
+
+func (e *Engine) timeProblems() (problems []Problem) {
+	c := &e.clock
+	add := func(cause, remedy string) {
+		problems = append(problems, Problem{Code: "wrong-time", Cause: cause, Remedy: remedy})
+	}
+	if c.elapsed < c.wrongUntil {
+		stamp := c.wrong.UTC().Format(time.RFC3339)
+		if c.wrong == learn.Latest {
+			stamp = "over a century ahead"
+		}
+		add("a reading was stamped "+stamp+", and was given the next place in history instead", "set the clock of the board, or of whatever stamps its readings")
+	}
+	if latest := e.present(); c.ahead(latest) {
+		for first := range e.history.After(c.now.Add(maxAhead)) {
+			add("the history goes on to "+latest.UTC().Format(time.RFC3339)+", which is ahead of the node's clock",
+				"set the clock; if it is right now and was ahead then, run `netctl unlearn --since "+first.Time.UTC().Format(time.RFC3339)+"`")
+			break
+		}
+	}
+	return problems
 }
 
 func (m *Model) problems() (problems []Problem) {
@@ -119,10 +125,26 @@ func (m *Model) problems() (problems []Problem) {
 	return problems
 }
 
+// A fault is a learner's last error, with the count of samples and the engine's elapsed
+// time up to which it is reported.
+type fault struct {
+	err     error
+	samples uint64
+	until   time.Duration
+}
+
+func (f *fit) noteFault(err error) {
+	if e := f.model.engine; err != nil {
+		f.counts.Faults++
+		f.model.fault = fault{err, f.counts.Samples + faultSamples, e.clock.elapsed + faultTime}
+		e.fault = cmp.Or(e.fault, err)
+	}
+}
+
 // Fault returns the learner's last error, unless it is long past.
 func (m *Model) Fault() error {
-	if m.fit.counts.Samples > m.faultSample+faultSamples || m.engine.clock.elapsed > m.faultTime+faultTime {
+	if m.fit.counts.Samples > m.fault.samples || m.engine.clock.elapsed > m.fault.until {
 		return nil
 	}
-	return m.fault
+	return m.fault.err
 }

@@ -7,38 +7,26 @@ import (
 	"kindred/learn"
 )
 
-const (
-	// One step of learning reads so much of the history, or ends after so many samples.
-	// The samples take 5 ms in the screen's review of 64 features, and otherwise far less.
-	stepReadings, stepSamples = 512, 4
-	// maxSnapshots reach back over some hundreds of labels at the least.
-	maxSnapshots = 16
-)
+// One step of learning reads so much of the history, or ends after so many samples.
+// The samples take 5 ms in the screen's review of 64 features, and otherwise far less.
+const stepReadings, stepSamples = 512, 4
 
-// A snapshot is a fit to go back to.
-type snapshot struct {
-	SavedFit
-	number  uint64 // counts from 1
-	horizon learn.Time
-}
-
-// progress is how far a model's learning is behind its history.
+// progress is how far a model is behind its history. It can be so in three ways, each
+// of which [Model.work] mends in steps.
 type progress struct {
-	seen      Span       // from the earliest reading to the latest
-	lastLabel learn.Time // of the latest that has been seen
-	// unseen is the time after which the history has readings that did not come through
-	// [Engine.Take], or [learn.Latest].
-	unseen  learn.Time
-	lagging bool // the fit that learns has more to read
-	// outdated is the earliest change that the fit which serves has missed, or
-	// [learn.Latest]. While there is one, next learns in its place.
+	// lagging is set if the fit that learns has more to read.
+	lagging bool
+	// outdated is the earliest change to the history that the fit which serves has
+	// missed, or [learn.Latest]. While there is one, next learns in its place.
 	outdated learn.Time
 	next     *fit // nil until the work begins
-	period   intake.Period
+	// unseen is the time after which the history has readings that did not come through
+	// [Engine.Take], as after a start, or [learn.Latest].
+	unseen learn.Time
 
-	base      *SavedFit // what was learned from readings that the history lacks, or nil
-	snapshots []snapshot
-	taken     uint64 // snapshots so far
+	seen      Span       // from the earliest reading to the latest
+	lastLabel learn.Time // of the latest that has been seen
+	snapshots snapshots
 }
 
 func (m *Model) busy() bool { return m.lagging || m.outdated != learn.Latest || m.catchingUp() }
@@ -67,7 +55,7 @@ func (m *Model) see(r intake.Reading) {
 func (m *Model) changed(t learn.Time) {
 	if f := m.learning(); f == nil || t <= f.horizon() {
 		m.outdated, m.next = min(m.outdated, t), nil
-		m.snapshots = slices.DeleteFunc(m.snapshots, func(s snapshot) bool { return t <= s.horizon })
+		m.snapshots.dropFrom(t)
 	}
 }
 
@@ -103,7 +91,8 @@ func (m *Model) work() {
 		return
 	}
 	if found := f.sampler.Found(); found != m.period {
-		m.period, m.outdated, m.next, m.snapshots = found, learn.Earliest, nil, nil
+		m.period = found
+		m.changed(learn.Earliest)
 	} else if f != m.fit {
 		m.fit, m.next, m.outdated = f, nil, learn.Latest
 		f.learner.SetNeighbours(m.Neighbours())
@@ -132,25 +121,13 @@ func (m *Model) catchUp() {
 
 // rewind returns the latest fit that the history still bears out.
 func (m *Model) rewind() *fit {
-	for _, s := range slices.Backward(m.snapshots) {
+	for _, s := range slices.Backward(m.snapshots.kept) {
 		if f, err := m.restoreFit(&s.SavedFit); err == nil {
 			return f
 		}
 	}
 	f, _ := m.firstFit() // that has worked at the start
 	return f
-}
-
-// snapshot keeps the fit, if it has moved on. Snapshot n lasts for as many more as
-// four times the greatest power of two in n, so that they thin out with age.
-func (m *Model) snapshot() {
-	f := m.learning()
-	if f == nil || f.cursor == learn.Earliest || len(m.snapshots) > 0 && m.snapshots[len(m.snapshots)-1].Cursor == f.cursor {
-		return
-	}
-	m.taken++
-	m.snapshots = slices.DeleteFunc(m.snapshots, func(s snapshot) bool { return m.taken-s.number >= 4*(s.number&-s.number) })
-	m.snapshots = append(m.snapshots[max(0, len(m.snapshots)+1-maxSnapshots):], snapshot{f.save(), m.taken, f.horizon()})
 }
 
 // Relearning reports whether the model is being learned anew from the history and,

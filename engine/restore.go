@@ -9,8 +9,8 @@ import (
 	"kindred/learn"
 )
 
-// maxDormant is how many earlier models are kept beside those that have a base. The
-// others can be relearned.
+// A dormant model is a saved one that the config lacks. So many are kept beside those
+// that have a base. The others can be relearned.
 const maxDormant = MaxModels
 
 // An Outcome is how a model starts.
@@ -41,7 +41,7 @@ type Resumption struct {
 // only what a version 1 checkpoint held.
 //
 // Reading the history is left to [Engine.Work]. A model gives no estimates until that
-// has reached the latest reading.
+// has reached the latest reading, which for one that has resumed is done first.
 func Restore(c Config, s State) (*Engine, []Resumption, error) {
 	e, err := New(c)
 	if err != nil {

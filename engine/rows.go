@@ -9,7 +9,7 @@ import (
 	"kindred/learn"
 )
 
-// rows is the estimate pass.
+// rows is the estimate pass: it joins each new reading, and estimates the rows at once.
 type rows struct {
 	model  *Model
 	joiner *intake.Joiner
@@ -64,6 +64,22 @@ func (r *rows) count(row intake.Row) {
 	}
 }
 
+// expect sees each reading before it is stored.
+func (r *rows) expect(reading intake.Reading) {
+	m := r.model
+	if reading.Time > r.latest && (!m.spec.Late() || m.catchingUp()) {
+		return
+	}
+	var stored intake.Reading
+	for next := range m.engine.history.After(reading.Time - 1) {
+		if next.Time == reading.Time {
+			stored = next
+		}
+		break
+	}
+	r.uncount(reading, stored)
+}
+
 // uncount is given a reading, and what the history had of that time before it. If it
 // labels a row that was counted with no label, the row is the fit's to count from now on.
 func (r *rows) uncount(reading, stored intake.Reading) {
@@ -91,12 +107,11 @@ func (r *rows) row(row intake.Row) {
 	if w := e.watchOf(r.model.Target()); w != nil {
 		w.predicted(&estimate, row.X)
 	}
-	flaw := row.Flaw
-	if !math.IsNaN(row.Y) {
-		flaw = max(flaw, estimate.LabelFlaw)
-	}
 	r.followRuns(row.Time, estimate.LabelFlaw)
-	r.activity.row(flaw, e.clock.elapsed)
+	if !math.IsNaN(row.Y) {
+		row.Flaw = max(row.Flaw, estimate.LabelFlaw)
+	}
+	r.activity.row(row.Flaw, e.clock.elapsed)
 	e.estimates = append(e.estimates, estimate)
 }
 

@@ -130,23 +130,44 @@ func (f *fit) save() SavedFit {
 	return s
 }
 
-func (m *Model) restoreFit(s *SavedFit) (*fit, error) {
-	if err := s.Period.Check(); err != nil {
-		return nil, err
+// setLearner gives the fit a saved learner or, if saved is nil, a new one.
+func (f *fit) setLearner(saved *SavedFit) (err error) {
+	f.recent, f.lastLearned, f.last.x, f.queued = recent{}, learn.Earliest, nil, false
+	if saved == nil {
+		f.learner, err = f.model.description.New()
+		return err
 	}
-	f, err := m.newFit(s, s.Period)
-	if f.cursor, f.before = s.Cursor, s.Before; err == nil && s.Before != nil {
-		_, err = m.newFit(s.Before, s.Period)
-		err = cmp.Or(err, f.screen.ResumeTrial(s.Before.Screen))
-	}
-	return f, cmp.Or(err, learn.Restore(f.sampler, s.Sampler), learn.Restore(f.screen, s.Screen))
+	f.lastLearned = saved.LastLearned
+	f.learner, err = f.model.description.Restore(saved.Version, saved.Learner)
+	return cmp.Or(err, learn.Restore(&f.recent, saved.Score))
+}
+
+// newFit returns a fit that has read no history, and has no learner yet.
+func (m *Model) newFit(period intake.Period) *fit {
+	f := &fit{model: m, period: period, screen: m.spec.NewScreen(), cursor: learn.Earliest}
+	f.sampler = intake.NewSampler(m.spec, period, f.sampled)
+	return f
 }
 
 // firstFit returns the fit from which the whole history is learned.
-func (m *Model) firstFit() (*fit, error) {
-	f, err := m.newFit(m.base, m.period)
-	if err == nil && m.base != nil && m.base.Version1Intake != nil {
-		err = f.sampler.Upgrade(m.base.Version1Intake)
+func (m *Model) firstFit() (f *fit, err error) {
+	f = m.newFit(m.period)
+	if m.base != nil {
+		if f.counts = m.base.Counts; m.base.Version1Intake != nil {
+			err = f.sampler.Upgrade(m.base.Version1Intake)
+		}
 	}
-	return f, err
+	return f, cmp.Or(f.setLearner(m.base), err)
+}
+
+func (m *Model) restoreFit(s *SavedFit) (f *fit, err error) {
+	if err := s.Period.Check(); err != nil {
+		return nil, err
+	}
+	f = m.newFit(s.Period)
+	f.counts, f.cursor, f.before = s.Counts, s.Cursor, s.Before
+	if s.Before != nil { // its learner is only checked, so that going back to it cannot fail
+		err = cmp.Or(f.setLearner(s.Before), f.screen.ResumeTrial(s.Before.Screen))
+	}
+	return f, cmp.Or(f.setLearner(s), err, learn.Restore(f.sampler, s.Sampler), learn.Restore(f.screen, s.Screen))
 }
