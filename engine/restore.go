@@ -122,6 +122,9 @@ func (m *Model) load(s *SavedModel) error {
 		return err
 	}
 	if m.fit = f; s.Settings != m.settings() {
+		if old := m.newFit(m.period); s.Settings != "" && old.setLearner(&s.Fit) == nil {
+			m.fit, old.counts = old, s.Fit.Counts // it serves until the model is relearned
+		}
 		return m.upgrade(s.Settings == "")
 	}
 	if f, err = m.restoreFit(&s.Fit); err == nil {

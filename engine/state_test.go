@@ -157,6 +157,27 @@ func TestTheOldModelServesWhileARevisionFromBeforeACrashIsLearned(t *testing.T) 
 	}
 }
 
+func TestTheOldModelServesWhileNewRangesAreLearned(t *testing.T) {
+	m, rng := model(t, "auto", "y", "a", "b"), seeded(1)
+	n := lone(t, m)
+	n.load(minutes(rng, 0, 3000, 2)...)
+	saved := n.State()
+	m.Ranges["a"] = learn.Range{Min: -1, Max: 9}
+	n.Engine, _, _ = engine.Restore(n.config, saved)
+	for range 10 {
+		n.Work()
+	}
+	n.Take(intake.Reading{Time: minute(3000), Columns: yab, Values: []float64{3, 1, 0}}, live)
+	estimates := n.Estimates()
+	if len(estimates) != 1 || !n.Busy() {
+		t.Fatalf("got %d estimates, want one from before the relearning has ended", len(estimates))
+	}
+	checkNear(t, "the estimate", estimates[0].Value, 3, 0.2)
+	if n.restart(); n.first().Counts().OutOfRange == 0 {
+		t.Errorf("a restart ended the relearning: %+v", n.first().Counts())
+	}
+}
+
 func TestAStoredRowIsNotEstimatedAgainAfterAStart(t *testing.T) {
 	n, rng := lone(t, model(t, "lms", "y", "a", "b")), seeded(1)
 	for _, r := range minutes(rng, 0, 2000, 2) {
