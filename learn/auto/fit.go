@@ -88,6 +88,22 @@ func (f *fitter) ridge(s *moments.Solver, model []float64, m moments.Moments, no
 	}
 }
 
+// twoPoints reports whether m is of several features at only two points. Those give no
+// usable slopes: each would be the inverse of one random difference, which has no mean.
+// A pool's count cannot tell, since it is an average over the nodes.
+func twoPoints(m moments.Moments) bool {
+	const rounding = 1e-6
+	target, varying := m.Width()-1, 0
+	for i := range target {
+		if c := m.Covariance(target, i); c*c < (1-rounding)*m.Variance(i)*m.Variance(target) {
+			return false
+		} else if c != 0 {
+			varying++
+		}
+	}
+	return varying > 1
+}
+
 // shrink sets term to the fit to m's residuals under base, as if so many more rows
 // had shown no residual: equations (3) and (5). Those rows are spread as f.design is,
 // with its covariances multiplied by the stiffness.

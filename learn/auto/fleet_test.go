@@ -137,3 +137,18 @@ func TestAFaultyPeerSpoilsNobody(t *testing.T) {
 		}
 	}
 }
+
+// The second feature happens to be nearly the same at both labels.
+func TestTwoLabelsGiveNoWildSlope(t *testing.T) {
+	w := newWorld(1, 3)
+	f := newFleet(t, w, w, w, w)
+	for node, row := range [][]float64{{32.3, 46, 17.3, 18}, {57.4, 45, 25.6, 65.2}} {
+		adapt(t, f.Learner(node), row[:3], row[3])
+		f.idle(1)
+	}
+	for i := range 4 {
+		if got := f.Learner(i).Predict([]float64{58.3, 67, 14.3}).Value; !(0 < got && got < 100) {
+			t.Errorf("learner %d predicts %g from labels of 18 and 65", i, got)
+		}
+	}
+}

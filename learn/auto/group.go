@@ -100,15 +100,19 @@ func (g *group) solve() {
 		labels = min(labels, g.lasting.size) // in a pool of unlike nodes, each counts once
 	}
 	g.ridge(e.solver, e.base, g.lasting.Moments, g.noise, labels)
+	stiffness := 1.0
+	if g.intercept && labels < g.weights && o.lasting.Count() < 2 && twoPoints(g.lasting.Moments) {
+		clear(e.base)
+		e.base[g.width-1], stiffness = g.lasting.Mean(g.width-1), 1e12 // so the difference has no slopes either
+	}
 	g.design.Set(o.lasting)
 	g.design.Merge(g.lasting.Moments, g.lasting.labels())
 	g.design.ClearOutput()
 	if mine := g.upToDate(o.lasting); mine.Count() > 0 && g.Without != Difference {
 		// Unlike sensors differ most in their offsets. Their slopes are better taken from
 		// the pool wherever the node's own labels span little of what the pool's do.
-		stiffness := 1.0
 		if g.borrowing {
-			stiffness = 3 * float64(g.width-1)
+			stiffness *= 3 * float64(g.width-1)
 		}
 		g.shrink(g.trial, mine, e.base, g.differencePrior(mine), stiffness)
 		floats.Add(e.base, g.trial)

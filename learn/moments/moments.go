@@ -54,6 +54,9 @@ func (m Moments) Mean(i int) float64 { return m.data[1+i] }
 // Variance returns the variance of column i.
 func (m Moments) Variance(i int) float64 { return m.data[1+m.width+i*(i+3)/2] }
 
+// Covariance returns that of columns i and j, where j is not after i.
+func (m Moments) Covariance(i, j int) float64 { return m.data[1+m.width+i*(i+1)/2+j] }
+
 func (m Moments) parts() (means, covariances []float64) {
 	return m.data[1 : 1+m.width], m.data[1+m.width:]
 }
@@ -174,9 +177,7 @@ func (m Moments) MeanSquare(model []float64) float64 {
 }
 
 // Product returns the mean product of columns i and j, where j ≤ i.
-func (m Moments) Product(i, j int) float64 {
-	return m.data[1+m.width+i*(i+1)/2+j] + m.Mean(i)*m.Mean(j)
-}
+func (m Moments) Product(i, j int) float64 { return m.Covariance(i, j) + m.Mean(i)*m.Mean(j) }
 
 // Residual returns the mean and the variance of the rows' residuals under a model.
 func (m Moments) Residual(model []float64) (mean, variance float64) {
