@@ -108,7 +108,11 @@ func TestTheSameReadingsGiveTheSameModel(t *testing.T) {
 			got := lone(t, m)
 			deliver(got, seeded(seed), readings)
 			got.wait(time.Minute)
-			checkSame(t, fmt.Sprint(name, ", seed ", seed), got, want)
+			what := fmt.Sprint(name, ", seed ", seed)
+			checkSame(t, what, got, want)
+			if g, w := got.first().Counts().Rows(), want.first().Counts().Rows(); g != w && name != "crashes" {
+				t.Errorf("%s: %d rows were counted, want %d", what, g, w)
+			}
 		}
 	}
 }

@@ -69,21 +69,24 @@ func (m *Model) invalidate(since learn.Time) {
 // serve catches up first. Otherwise the two passes take turns, so that the history has
 // each reading at hand for the second.
 func (m *Model) work() {
-	if m.catchingUp() && m.fit.counts.Samples > 0 {
-		m.catchUp()
-		return
-	}
 	if m.learning() == nil {
 		m.next = m.rewind()
 	}
-	f := m.learning()
-	if m.lagging = f.step() || f.behind(f.cursor) && !f.advance(); m.lagging {
-		return
-	}
-	if m.catchingUp() {
+	m.lagging = true
+	switch f := m.learning(); {
+	case m.catchingUp() && m.fit.counts.Samples > 0:
 		m.catchUp()
-		return
+	case f.step() || f.behind(f.cursor) && !f.advance(): // the fit has more to do
+	case m.catchingUp():
+		m.catchUp()
+	default:
+		m.finish(f)
 	}
+}
+
+// finish lets a fit that has read all the labels serve, unless it has found that they
+// stand for another period than it took them for.
+func (m *Model) finish(f *fit) {
 	if !m.engine.clock.unflushed {
 		f.sampler.Flush()
 	}
@@ -103,7 +106,6 @@ func (m *Model) work() {
 // their labels, and passes them through the estimate pass with no estimates.
 func (m *Model) catchUp() {
 	rows, readings := &m.rows, 0
-	m.lagging = true
 	for r := range m.engine.history.After(m.unseen) {
 		if m.see(r); r.Time > rows.latest {
 			rows.latest = r.Time

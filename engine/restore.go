@@ -51,7 +51,7 @@ func Restore(c Config, s State) (*Engine, []Resumption, error) {
 	resumptions := make([]Resumption, len(e.models))
 	for i, m := range e.models {
 		resumptions[i] = m.resume()
-		m.unseen = min(m.unseen, m.rows.latest)
+		m.lagging, m.unseen = true, min(m.unseen, m.rows.latest)
 		m.catchUp() // one step is enough unless much has come since the save
 	}
 	e.resumeMonitors(s.Monitors)
@@ -137,22 +137,6 @@ func (m *Model) load(s *SavedModel) error {
 	m.fit, m.period, m.lastLabel, m.rows.counts = f, f.period, s.LastLabel, s.RowCounts
 	m.invalidate(s.Outdated)
 	return nil
-}
-
-// upgrade gives the estimate pass the lags of a version 1 base. At the first start
-// after that version, it also stores the rows that were waiting for a late label.
-func (m *Model) upgrade(first bool) error {
-	if m.base == nil || m.base.Version1Intake == nil {
-		return nil
-	}
-	waiting, err := m.rows.joiner.Upgrade(m.base.Version1Intake)
-	if first && m.spec.Late() {
-		for _, reading := range waiting {
-			m.engine.history.Put(reading)
-			m.rows.latest = max(m.rows.latest, reading.Time) // they have been counted
-		}
-	}
-	return err
 }
 
 // inBase reports whether the base has had the reading of time t.

@@ -63,26 +63,6 @@ type SavedFit struct {
 	Version1Intake []byte `json:"version_1_intake,omitempty"`
 }
 
-// A Version1 is the content of a checkpoint of that version, which had one model
-// and no history.
-type Version1 struct {
-	Identity               learn.Identity
-	Learner, Score, Intake []byte
-	Counts                 Counts
-	Rounds                 uint64
-	Paused                 bool
-}
-
-// State returns the checkpoint as the base of a model whose history is yet to come.
-func (v Version1) State() State {
-	base := &SavedFit{Learner: v.Learner, Score: v.Score, Version1Intake: v.Intake, Counts: v.Counts, LastLearned: learn.Earliest}
-	s := State{Models: []SavedModel{{Identity: v.Identity, Base: base, Seen: noSpan}}, Rounds: v.Rounds}
-	if v.Paused {
-		s.Paused = spans{{learn.Earliest, learn.Latest}}
-	}
-	return s
-}
-
 // WithoutHistory returns the state of a node whose history has been lost: what it
 // has learned becomes the base for the readings to come.
 func (s State) WithoutHistory() State {
