@@ -160,6 +160,25 @@ func TestARefitIsLeftToWork(t *testing.T) {
 	}
 }
 
+func TestARefitGoesOnAfterARestart(t *testing.T) {
+	m := model(t, "auto-kernel", "y", "a", "b")
+	steady, restarted, restarts := lone(t, m), lone(t, m), 0
+	for _, r := range minutes(seeded(1), 0, 300, 2) {
+		r.Values[0] += r.Values[1] * r.Values[1]
+		steady.load(r)
+		if restarted.Take(r, file); restarted.Busy() {
+			restarts++
+			restarted.restart()
+			if checkSame(t, fmt.Sprint("after restart ", restarts), restarted, steady); t.Failed() {
+				return
+			}
+		}
+	}
+	if restarts == 0 {
+		t.Error("there was no refit")
+	}
+}
+
 func TestALongBurstOfWrongLabelsIsTakenBack(t *testing.T) {
 	for _, algorithm := range []string{"auto", "lms", "auto-kernel"} {
 		for _, burst := range []int{6, 20} {

@@ -119,6 +119,7 @@ func (f *fit) setLearner(saved *SavedFit) (err error) {
 	}
 	f.lastLearned = saved.LastLearned
 	f.learner, err = f.model.description.Restore(saved.Version, saved.Learner)
+	_, f.queued = f.learner.(learn.Stepper) // it may have been saved between two steps
 	return cmp.Or(err, learn.Restore(&f.recent, saved.Score))
 }
 
