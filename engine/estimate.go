@@ -34,8 +34,9 @@ type Estimate struct {
 	// FeatureFlaw is the worst of those.
 	FeatureFlaw screen.Flaw
 	// FlawedColumn is the last feature column whose reading in this row is out of
-	// range, stuck or absurd by its own past, or "".
+	// range, stuck or absurd by its own past, or "". FlawedValue is that reading.
 	FlawedColumn string
+	FlawedValue  float64
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string
 	// Uninformed is set if Value is only the zero with which a learner starts.
@@ -46,7 +47,7 @@ type Estimate struct {
 
 func (m *Model) estimate(row intake.Row) Estimate {
 	nan := math.NaN()
-	e := Estimate{Model: m, Time: row.Time, Prediction: learn.Point(nan), Low: nan, High: nan, Label: row.Y, Reading: nan, LabelFlaw: screen.Missing}
+	e := Estimate{Model: m, Time: row.Time, Prediction: learn.Point(nan), Low: nan, High: nan, Label: row.Y, Reading: nan, LabelFlaw: screen.Missing, FlawedValue: nan}
 	features, target := m.fit.screen.Judge(row.X, m.fit.sampler.Unwrap(row.X, row.Recent))
 	if !math.IsNaN(row.Y) {
 		e.LabelFlaw = target

@@ -103,7 +103,12 @@ func (r *rows) row(row intake.Row) {
 		return
 	}
 	estimate, e := r.model.estimate(row), r.model.engine
-	estimate.Live, estimate.FlawedColumn, r.lastRow = r.live, r.flawedColumn(), row.Time
+	estimate.Live, r.lastRow = r.live, row.Time
+	for i := 1; i < len(r.runs); i++ {
+		if value, flaw := r.joiner.Cell(i); flaw != screen.Sound && flaw != screen.Missing {
+			estimate.FlawedColumn, estimate.FlawedValue = r.model.Columns()[i], value
+		}
+	}
 	if w := e.watchOf(r.model.Target()); w != nil {
 		w.predicted(&estimate, row.X)
 	}

@@ -13,16 +13,6 @@ type run struct {
 	raised learn.Time // when it was reported as stuck, or 0
 }
 
-// flawedColumn returns [Estimate.FlawedColumn] for the last row.
-func (r *rows) flawedColumn() string {
-	for i := len(r.runs) - 1; i > 0; i-- {
-		if _, flaw := r.joiner.Cell(i); flaw != screen.Sound && flaw != screen.Missing {
-			return r.model.Columns()[i]
-		}
-	}
-	return ""
-}
-
 // followRuns raises an event when the screen finds one of a row's columns stuck, and
 // ends it when that moves again. It leaves a monitored column to its monitor.
 func (r *rows) followRuns(t learn.Time, label screen.Flaw) {
