@@ -153,7 +153,7 @@ func (e *Engine) Take(r intake.Reading, o Origin) intake.Change {
 	previous := e.history.Latest()
 	r.Time = e.clock.place(r.Time, o, previous)
 	for _, m := range e.models {
-		m.rows.expect(r)
+		m.estimator.beforeStore(r)
 	}
 	change := e.history.Put(r)
 	if change == intake.Unchanged {

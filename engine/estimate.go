@@ -80,7 +80,7 @@ func (m *Model) estimate(row intake.Row) Estimate {
 // which are nil if one is missing, and valid until the next call to the engine.
 func (m *Model) Predict(r intake.Reading) (Estimate, []float64) {
 	r.Time = m.engine.present()
-	row := m.rows.joiner.Peek(r)
+	row := m.estimator.joiner.Peek(r)
 	return m.estimate(row), row.X
 }
 

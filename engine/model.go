@@ -24,7 +24,7 @@ type Model struct {
 
 	fit *fit // the learning pass that serves
 	progress
-	rows      rows // the estimate pass
+	estimator estimator
 	messenger messenger
 	channel   *channel
 
@@ -53,7 +53,7 @@ func newModel(e *Engine, description learn.Model) (*Model, error) {
 	if m.fit, err = m.firstFit(); err != nil {
 		return nil, err
 	}
-	m.rows.start(m)
+	m.estimator.start(m)
 	m.messenger.model = m
 	m.channel = newChannel(e.config.Name, fingerprint(fmt.Sprint(m.identity.Fingerprint(), description.Algorithm.Version)), &m.messenger)
 	return m, nil
@@ -69,7 +69,7 @@ func (m *Model) take(r intake.Reading, o Origin, change intake.Change, previous 
 	if m.see(r); change == intake.Added || m.hasLabel(r) || m.hasFeature(r) {
 		m.changed(r.Time)
 	}
-	m.rows.take(r, o, change)
+	m.estimator.take(r, o, change)
 	if !m.canLearn() {
 		return
 	}
@@ -83,7 +83,7 @@ func (m *Model) flush() {
 	if m.catchingUp() {
 		return // the open row is an old one, and the history has the rest of it
 	}
-	if m.rows.flush(); m.canLearn() {
+	if m.estimator.flush(); m.canLearn() {
 		m.work()
 	}
 }
@@ -123,7 +123,7 @@ func (m *Model) Learner() learn.Learner {
 }
 
 // Counts returns what has become of the rows.
-func (m *Model) Counts() Counts { return m.fit.counts.plus(m.rows.counts) }
+func (m *Model) Counts() Counts { return m.fit.counts.plus(m.estimator.counts) }
 
 // Score tallies the recent labels' predictions, with neighbours and without.
 func (m *Model) Score() (together, alone Tally) {

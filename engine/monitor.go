@@ -69,7 +69,7 @@ func (e *Engine) addMonitors() error {
 		e.watches, e.channels = append(e.watches, w), append(e.channels, w.channel)
 	}
 	for _, m := range e.models {
-		m.rows.standIn()
+		m.estimator.standIn()
 	}
 	return nil
 }
@@ -162,9 +162,9 @@ func (e *Engine) OpenEvents() (open []monitor.Event) {
 		open = append(open, w.Status().Open...)
 	}
 	for _, m := range e.models {
-		for i, run := range m.rows.runs {
+		for i, run := range m.estimator.runs {
 			if run.raised != 0 {
-				open = append(open, monitor.Event{Node: e.config.Name, Column: m.Columns()[i], Kind: monitor.Stuck, Start: run.start, Raised: run.raised})
+				open = append(open, m.estimator.stuckEvent(i, 0))
 			}
 		}
 	}
@@ -180,7 +180,7 @@ func (e *Engine) gather() {
 // collect lets the models use the steps that the monitors have ended.
 func (e *Engine) collect() {
 	for _, m := range e.models {
-		m.rows.resume()
+		m.estimator.resume()
 	}
 }
 

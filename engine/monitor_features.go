@@ -27,19 +27,19 @@ type waitingReading struct {
 }
 
 // standIn connects the joiner to the monitors of the model's features.
-func (r *rows) standIn() {
-	columns := r.model.Columns()
+func (est *estimator) standIn() {
+	columns := est.model.Columns()
 	watches := make([]*watch, len(columns))
 	for i := 1; i < len(columns); i++ {
-		if watches[i] = r.model.engine.watchOf(columns[i]); watches[i] != nil {
-			r.watches, r.lastRow, r.improvised = watches, learn.Earliest, learn.Earliest
+		if watches[i] = est.model.engine.watchOf(columns[i]); watches[i] != nil {
+			est.watches, est.lastRow, est.improvised = watches, learn.Earliest, learn.Earliest
 		}
 	}
-	if r.watches == nil {
+	if est.watches == nil {
 		return
 	}
-	r.joiner.StandIn = func(column int, t learn.Time, v float64) (value, margin float64, ok bool) {
-		if w := watches[column]; w != nil && !r.model.catchingUp() && (math.IsNaN(v) || w.Stuck(v)) {
+	est.joiner.StandIn = func(column int, t learn.Time, v float64) (value, margin float64, ok bool) {
+		if w := watches[column]; w != nil && !est.model.catchingUp() && (math.IsNaN(v) || w.Stuck(v)) {
 			return w.StandIn(t)
 		}
 		return 0, 0, false
@@ -47,46 +47,46 @@ func (r *rows) standIn() {
 }
 
 // postpone holds a reading back, and reports whether it has, if a feature needs a stand-in.
-func (r *rows) postpone(reading intake.Reading, o Origin) bool {
-	if r.watches == nil || r.model.engine.live() {
+func (est *estimator) postpone(reading intake.Reading, o Origin) bool {
+	if est.watches == nil || est.model.engine.live() {
 		return false
 	}
-	if r.release(); len(r.waiting) == 0 && !r.awaits(reading.Time) {
+	if est.release(); len(est.waiting) == 0 && !est.awaits(reading.Time) {
 		return false
 	}
 	reading.Values = slices.Clone(reading.Values)
-	r.waiting = append(r.waiting, waitingReading{reading, o})
+	est.waiting = append(est.waiting, waitingReading{reading, o})
 	return true
 }
 
-func (r *rows) awaits(t learn.Time) bool {
-	return slices.ContainsFunc(r.watches, func(w *watch) bool { return w != nil && w.Awaits(t) })
+func (est *estimator) awaits(t learn.Time) bool {
+	return slices.ContainsFunc(est.watches, func(w *watch) bool { return w != nil && w.Awaits(t) })
 }
 
 // release joins the readings that need wait no longer.
-func (r *rows) release() {
-	for ; len(r.waiting) > 0 && !r.awaits(r.waiting[0].Time); r.waiting = r.waiting[1:] {
-		r.join(r.waiting[0].Reading, r.waiting[0].origin)
+func (est *estimator) release() {
+	for ; len(est.waiting) > 0 && !est.awaits(est.waiting[0].Time); est.waiting = est.waiting[1:] {
+		est.join(est.waiting[0].Reading, est.waiting[0].origin)
 	}
 }
 
 // resume goes on after the monitors have ended a step. If that had no row at all,
 // because the features' sensors are dead, it makes one of stand-ins.
-func (r *rows) resume() {
-	r.release()
-	for _, w := range r.watches {
-		if w == nil || r.joiner.Open() || len(r.waiting) > 0 {
+func (est *estimator) resume() {
+	est.release()
+	for _, w := range est.watches {
+		if w == nil || est.joiner.Open() || len(est.waiting) > 0 {
 			continue
 		}
 		latest, step := w.Latest()
-		lastRow := r.lastRow
-		if r.model.engine.live() {
+		lastRow := est.lastRow
+		if est.model.engine.live() {
 			lastRow = lastRow.Add(step) // this step's row may yet come
 		}
-		if latest.Source != monitor.Measured && intake.Present(latest.Value) && latest.Time > max(lastRow, r.improvised) {
-			lastRow, r.improvised = r.lastRow, latest.Time
-			r.joiner.Improvise(latest.Time, r.emit)
-			r.lastRow = lastRow
+		if latest.Source != monitor.Measured && intake.Present(latest.Value) && latest.Time > max(lastRow, est.improvised) {
+			lastRow, est.improvised = est.lastRow, latest.Time
+			est.joiner.Improvise(latest.Time, est.emit)
+			est.lastRow = lastRow
 		}
 	}
 }

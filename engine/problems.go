@@ -95,7 +95,7 @@ func (m *Model) problems() (problems []Problem) {
 		problems = append(problems, Problem{Code: code, Cause: cause, Remedy: remedy})
 	}
 	checkInput := "check that the input has " + strings.Join(m.Columns(), ", ") + ", in the units of --range"
-	counts, activity := m.Counts(), &m.rows.activity
+	counts, activity := m.Counts(), &m.estimator.activity
 	switch silence := m.engine.clock.elapsed - activity.last; {
 	case len(m.absent) > 0 && counts.Samples+counts.Unlabelled == 0:
 		add("no-history", "the history has no readings of "+strings.Join(m.absent, ", ")+", so the model starts from nothing",

@@ -62,7 +62,7 @@ func (m *Model) changed(t learn.Time) {
 // invalidate notes that the history may have changed in any way from some time on.
 func (m *Model) invalidate(since learn.Time) {
 	m.changed(since)
-	m.unseen = min(m.unseen, max(since-1, m.lastLabel), m.rows.latest)
+	m.unseen = min(m.unseen, max(since-1, m.lastLabel), m.estimator.latest)
 }
 
 // work takes one step towards a fit that reflects the whole history. A model that can
@@ -105,19 +105,19 @@ func (m *Model) finish(f *fit) {
 // catchUp takes a step through the readings that the model has not seen. It notes
 // their labels, and passes them through the estimate pass with no estimates.
 func (m *Model) catchUp() {
-	rows, readings := &m.rows, 0
+	est, readings := &m.estimator, 0
 	for r := range m.engine.history.After(m.unseen) {
-		if m.see(r); r.Time > rows.latest {
-			rows.latest = r.Time
-			rows.joiner.Add(r, rows.emit)
-			rows.uncount(r, intake.Reading{})
+		if m.see(r); r.Time > est.latest {
+			est.latest = r.Time
+			est.joiner.Add(r, est.emit)
+			est.uncount(r, intake.Reading{})
 		}
 		if readings++; readings == stepReadings {
 			m.unseen = r.Time
 			return
 		}
 	}
-	rows.flush()
+	est.flush()
 	m.unseen = learn.Latest
 }
 

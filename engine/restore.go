@@ -51,7 +51,7 @@ func Restore(c Config, s State) (*Engine, []Resumption, error) {
 	resumptions := make([]Resumption, len(e.models))
 	for i, m := range e.models {
 		resumptions[i] = m.resume()
-		m.lagging, m.unseen = true, min(m.unseen, m.rows.latest)
+		m.lagging, m.unseen = true, min(m.unseen, m.estimator.latest)
 		m.catchUp() // one step is enough unless much has come since the save
 	}
 	e.resumeMonitors(s.Monitors)
@@ -128,13 +128,13 @@ func (m *Model) load(s *SavedModel) error {
 		return m.upgrade(s.Settings == "")
 	}
 	if f, err = m.restoreFit(&s.Fit); err == nil {
-		err = learn.Restore(&m.rows, s.Rows)
+		err = learn.Restore(&m.estimator, s.Rows)
 	}
 	if err != nil {
-		m.rows.start(m)
+		m.estimator.start(m)
 		return err
 	}
-	m.fit, m.period, m.lastLabel, m.rows.counts = f, f.period, s.LastLabel, s.RowCounts
+	m.fit, m.period, m.lastLabel, m.estimator.counts = f, f.period, s.LastLabel, s.RowCounts
 	m.invalidate(s.Outdated)
 	return nil
 }

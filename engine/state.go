@@ -87,7 +87,7 @@ func (e *Engine) State() State {
 		s.Models = append(s.Models, SavedModel{
 			Identity: m.identity, Settings: m.settings(), Fit: m.fit.save(), Base: m.base,
 			Outdated: min(m.outdated, m.unseen+1), LastLabel: m.lastLabel, Seen: m.seen, ChangeRaised: m.changeRaised,
-			Rows: learn.Save(&m.rows), RowCounts: m.rows.counts,
+			Rows: learn.Save(&m.estimator), RowCounts: m.estimator.counts,
 		})
 	}
 	s.Models = append(s.Models, e.dormant...)

@@ -15,10 +15,11 @@ type run struct {
 
 // followRuns raises an event when the screen finds one of a row's columns stuck, and
 // ends it when that moves again. It leaves a monitored column to its monitor.
-func (r *rows) followRuns(t learn.Time, label screen.Flaw) {
-	for i := range r.runs {
-		last := &r.runs[i]
-		value, flaw := r.joiner.Cell(i)
+func (est *estimator) followRuns(t learn.Time, label screen.Flaw) {
+	e := est.model.engine
+	for i := range est.runs {
+		last := &est.runs[i]
+		value, flaw := est.joiner.Cell(i)
 		if i == 0 {
 			flaw = max(flaw, label)
 		}
@@ -26,34 +27,33 @@ func (r *rows) followRuns(t learn.Time, label screen.Flaw) {
 		case flaw == screen.Missing:
 		case value != last.value || last.start == learn.Earliest:
 			if last.raised != 0 {
-				r.reportRun(i, max(t, 1))
+				e.events = append(e.events, est.stuckEvent(i, max(t, 1)))
 			}
 			*last = run{value: value, start: t}
-		case flaw == screen.Stuck && last.raised == 0 && !r.reportedElsewhere(r.model.Columns()[i]):
+		case flaw == screen.Stuck && last.raised == 0 && !est.reportedElsewhere(est.model.Columns()[i]):
 			last.raised = max(t, 1)
-			r.reportRun(i, 0)
+			e.events = append(e.events, est.stuckEvent(i, 0))
 		}
 	}
 }
 
 // reportedElsewhere reports whether a column has a monitor, or another model has an open
 // event about it.
-func (r *rows) reportedElsewhere(name string) bool {
-	for _, m := range r.model.engine.models {
+func (est *estimator) reportedElsewhere(name string) bool {
+	for _, m := range est.model.engine.models {
 		for i, column := range m.Columns() {
-			if column == name && m.rows.runs[i].raised != 0 {
+			if column == name && m.estimator.runs[i].raised != 0 {
 				return true
 			}
 		}
 	}
-	return r.model.engine.watchOf(name) != nil
+	return est.model.engine.watchOf(name) != nil
 }
 
-func (r *rows) reportRun(column int, end learn.Time) {
-	e, run := r.model.engine, r.runs[column]
-	e.events = append(e.events, monitor.Event{
-		Node: e.config.Name, Column: r.model.Columns()[column], Kind: monitor.Stuck, Start: run.start, Raised: run.raised, End: end,
-	})
+// stuckEvent describes the run of a column. Its end is 0 while it goes on.
+func (est *estimator) stuckEvent(column int, end learn.Time) monitor.Event {
+	m, run := est.model, est.runs[column]
+	return monitor.Event{Node: m.engine.Name(), Column: m.Columns()[column], Kind: monitor.Stuck, Start: run.start, Raised: run.raised, End: end}
 }
 
 func (r *run) persist(s *learn.State) {

@@ -28,11 +28,11 @@ func (m *Model) upgrade(first bool) error {
 	if m.base == nil || m.base.Version1Intake == nil {
 		return nil
 	}
-	waiting, err := m.rows.joiner.Upgrade(m.base.Version1Intake)
+	waiting, err := m.estimator.joiner.Upgrade(m.base.Version1Intake)
 	if first && m.spec.Late() {
 		for _, reading := range waiting {
 			m.engine.history.Put(reading)
-			m.rows.latest = max(m.rows.latest, reading.Time) // they have been counted
+			m.estimator.latest = max(m.estimator.latest, reading.Time) // they have been counted
 		}
 	}
 	return err
