@@ -14,7 +14,7 @@ import (
 )
 
 // core lists the packages that must be pure, with those below them.
-var core = []string{"learn", "intake", "monitor", "engine"}
+var core = []string{"learn", "intake", "monitor", "engine", "internal/lists"}
 
 // pure lists the packages that the mathematics may import, besides its own. It
 // says what is allowed so that gRPC, memberlist, os, net, math/rand and
