@@ -16,8 +16,8 @@ import (
 // waits for. They are enough for a model by themselves, and leave little time to drift.
 const laterLabels = 100
 
-// suspect is the flag of an estimate from a feature that is far from all before it. That
-// may be an error code, or the start of a rare event.
+// suspect is the flag of an estimate from a feature that is far from all before it, and
+// yet seems to be real: see [calibration.credible].
 const suspect monitor.Kind = "suspect"
 
 var empty = Cell{Value: math.NaN(), Low: math.NaN(), High: math.NaN(), Source: monitor.Estimated}
@@ -43,10 +43,11 @@ type row struct {
 	label            float64
 	sound            bool        // the label is
 	flaw             screen.Flaw // of the features; one that is worse than a spike leaves no estimate
+	flawed           float64     // the reading that has it
 }
 
 func rowOf(e engine.Estimate) row {
-	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.FeatureFlaw}
+	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.FeatureFlaw, e.FlawedValue}
 	if e.Uninformed || r.flaw > screen.Spike {
 		r.value, r.low, r.high = math.NaN(), math.NaN(), math.NaN()
 	}
@@ -129,14 +130,25 @@ func (r *row) mix(other row, weight float64, spec *intake.Spec) {
 	r.value = value
 }
 
+// credible reports whether row i's features may be real. A rare event, such as smoke,
+// lasts and varies. A spike comes alone, and an error code only repeats.
+func (c *calibration) credible(i int, causal bool) bool {
+	differs := func(j int) bool {
+		return 0 <= j && j < len(c.rows) && math.Abs(c.rows[j].flawed-c.rows[i].flawed) > 0 // false for NaN
+	}
+	return c.rows[i].flaw == screen.Sound || differs(i-1) || !causal && differs(i+1)
+}
+
 // fill sets the cells of the steps from first on: to the mean of each step's sound
 // labels, or else of its estimates.
-func (c *calibration) fill(cells []Cell, g grid, first int) {
+func (c *calibration) fill(cells []Cell, g grid, first int, causal bool) {
 	spec, period := c.model.Spec(), c.model.Period()
 	estimates, labels := make([]mean, len(cells)), make([]mean, len(cells))
-	for _, r := range c.rows {
+	for i, r := range c.rows {
 		step := g.index(r.time) - first
-		estimates[step].add(r, spec)
+		if c.credible(i, causal) {
+			estimates[step].add(r, spec)
+		}
 		switch {
 		case math.IsNaN(r.label) || period.Stamp != intake.Instant && period.Length > g.step:
 			continue // the mean over a longer time is no reading of this step

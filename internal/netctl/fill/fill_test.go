@@ -206,12 +206,16 @@ func TestHindsightUsesLaterLabels(t *testing.T) {
 	}
 }
 
-func TestADoubtfulFeatureGivesAFlaggedEstimate(t *testing.T) {
-	const smoke, impossible = 300, 350
+func TestSmokeGivesAFlaggedEstimateAndAnErrorCodeNone(t *testing.T) {
+	const spike, code, smoke, impossible = 150, 200, 300, 350
 	s := calibrating
 	s.Range = []string{"x=0:1000"}
 	c := configure(t, stations(1, 400, func(_, h int, y, x *float64) {
 		switch h {
+		case spike:
+			*y, *x = math.NaN(), 500
+		case code, code + 1, code + 2:
+			*y, *x = math.NaN(), 999.9
 		case smoke, smoke + 1:
 			*y, *x = math.NaN(), float64(h)
 		case impossible:
@@ -220,7 +224,16 @@ func TestADoubtfulFeatureGivesAFlaggedEstimate(t *testing.T) {
 	}), s)
 	for _, c.Causal = range []bool{true, false} {
 		f := fill(t, c)
-		for h := smoke; h <= smoke+1; h++ {
+		refused, flagged := []int{spike, code, code + 1, code + 2}, []int{smoke, smoke + 1}
+		if c.Causal { // the first hour of smoke could still be a spike
+			refused, flagged = append(refused, smoke), flagged[1:]
+		}
+		for _, h := range refused {
+			if f.cell(h, "n0", "y.value") != "" {
+				t.Errorf("causal %v: from a lone or repeated outlier, got %v", c.Causal, f[1+h])
+			}
+		}
+		for _, h := range flagged {
 			if got := f.number(h, "n0", "y.value"); !(math.Abs(got-2*float64(h)) < 10) || f.cell(h, "n0", "y.flag") != "suspect" || f.cell(h, "n0", "y.source") != "estimate" {
 				t.Errorf("causal %v: in the smoke, got %v", c.Causal, f[1+h])
 			}

@@ -188,7 +188,7 @@ func (f *Fleet) conclude(n *Node) {
 		if !f.config.Causal {
 			c.conclude()
 		}
-		c.fill(n.Cells[column], f.grid, n.first)
+		c.fill(n.Cells[column], f.grid, n.first, f.config.Causal)
 		for _, e := range n.Events {
 			if e.Column == f.columns[column] {
 				f.flag(n.Cells[column], n.first, e)
