@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"kindred/bench/report"
@@ -114,9 +115,12 @@ func (l *lab) netctl(ctx context.Context, s station, args ...string) error {
 	return execute(exec.CommandContext(ctx, l.path("netctl"), append([]string{"--addr=" + s.Listen, "--credentials=" + l.operator}, args...)...))
 }
 
+// execute runs a command. Its output is dropped, since keeping it would disturb the timing.
 func execute(cmd *exec.Cmd) error {
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %.500s", cmd, err, out)
+	var complaint strings.Builder
+	cmd.Stderr = &complaint
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w: %.500s", cmd, err, &complaint)
 	}
 	return nil
 }
