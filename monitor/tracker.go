@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"fmt"
 	"math"
 	"slices"
 )
@@ -168,9 +167,6 @@ func (t *tracker) standIn(step int64) (f forecast, value, low, high float64) {
 	}
 	f = t.predict(step)
 	value, low, high = t.interval(step, f.mean, f.variance*f.roughness, t.outage)
-	if t.subject().Name == "NJH" && step%12 == 0 {
-		println(step-427000, t.Law.Size, int(t.Law.Rows), t.Basis, t.gate.companions, t.outage, fmt.Sprintf("%.3g %.3g rec %.3g %.3g %.3g", f.blind, f.blindVariance, t.Errors.Recent, t.blind.now.mean[1+t.Law.Size:], t.informed.now.mean[1+t.Law.Size:]))
-	}
 	return f, value, low, high
 }
 
