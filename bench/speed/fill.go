@@ -11,8 +11,6 @@ import (
 	"kindred/bench/report"
 )
 
-var fillParts = []part{{name: "fill", run: timeFill, slow: true}, {name: "fill-growth", run: timeFillGrowth, slow: true}}
-
 // imputer fills a wide table with scikit-learn's defaults, from one file to another.
 const imputer = `
 import sys, numpy

@@ -18,13 +18,6 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-var boardParts = []part{
-	{name: "footprint", run: measureFootprint},
-	{name: "disk", run: measureDisk},
-	{name: "waits", run: measureWaits},
-	{name: "verbs", run: timeVerbs},
-}
-
 const mebibyte = 1 << 20
 
 // boxConfig has three models and three monitored columns, over those of [readings].

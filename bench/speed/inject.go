@@ -13,12 +13,6 @@ import (
 	"kindred/bench/report"
 )
 
-var inputParts = []part{
-	{name: "inject", run: timeInject},
-	{name: "history", run: timeHistory},
-	{name: "mqtt", run: timeMQTT, slow: true},
-}
-
 // timeInject times netctl inject, from its start until the rows' effect is on
 // disk, beside reading the same file.
 func timeInject(ctx context.Context, l *lab) error {

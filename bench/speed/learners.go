@@ -19,8 +19,6 @@ import (
 	"kindred/sim/scenario"
 )
 
-var learnerParts = []part{{name: "learners", run: timeLearners}}
-
 // So many turns, of about a millisecond each, have a median that nothing else moves.
 const learnerTurns = 301
 

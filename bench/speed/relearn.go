@@ -14,8 +14,6 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-var relearnParts = []part{{name: "relearn", run: timeRelearning}}
-
 // The year begins at yearStart, in seconds since 1970.
 const yearStart, yearMinutes = 1_699_999_200, 365 * 24 * 60
 

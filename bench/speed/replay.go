@@ -12,8 +12,6 @@ import (
 	"kindred/bench/report"
 )
 
-var replayParts = []part{{name: "replay", run: timeReplay, slow: true}, {name: "replay-growth", run: timeReplayGrowth}}
-
 // The generated fleet has five kinds of sensor, and a row a minute.
 const replayNodes, replayRounds, replayFeatures = 100, 500, 4
 

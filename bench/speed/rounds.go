@@ -12,14 +12,6 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-var networkParts = []part{
-	{name: "rounds", run: timeRounds},
-	{name: "hourly", run: measureHourly(0), slow: true},
-	{name: "hourly-monitored", run: measureHourly(3), slow: true},
-	{name: "twenty", run: measureTwenty, slow: true},
-	{name: "crowd", run: measureCrowd, slow: true},
-}
-
 const (
 	ringSize = 8
 	// A turn takes about a quarter of a second.

@@ -28,7 +28,26 @@ type part struct {
 	slow bool // takes minutes, or needs a broker
 }
 
-var parts = slices.Concat(networkParts, inputParts, relearnParts, learnerParts, boardParts, replayParts, fillParts)
+var parts = []part{
+	{name: "rounds", run: timeRounds},
+	{name: "hourly", run: measureHourly(0), slow: true},
+	{name: "hourly-monitored", run: measureHourly(3), slow: true},
+	{name: "twenty", run: measureTwenty, slow: true},
+	{name: "crowd", run: measureCrowd, slow: true},
+	{name: "inject", run: timeInject},
+	{name: "history", run: timeHistory},
+	{name: "mqtt", run: timeMQTT, slow: true},
+	{name: "relearn", run: timeRelearning},
+	{name: "learners", run: timeLearners},
+	{name: "footprint", run: measureFootprint},
+	{name: "disk", run: measureDisk},
+	{name: "waits", run: measureWaits},
+	{name: "verbs", run: timeVerbs},
+	{name: "replay", run: timeReplay, slow: true},
+	{name: "replay-growth", run: timeReplayGrowth},
+	{name: "fill", run: timeFill, slow: true},
+	{name: "fill-growth", run: timeFillGrowth, slow: true},
+}
 
 func partNames() (names []string) {
 	for _, p := range parts {
