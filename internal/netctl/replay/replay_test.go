@@ -205,6 +205,27 @@ func TestKnowingNothingIsNoPredictionOfZero(t *testing.T) {
 	}
 }
 
+func TestANodeThatNeverHadALabelIsNotComparedWithZero(t *testing.T) {
+	c := configure(t, readings(3, 600, 1, func(node, round int, r []float64) {
+		if r[0] += 1013; node == 2 && round < 300 {
+			r[0] = math.NaN()
+		}
+	}))
+	c.Labels.Until = "200"
+	s := replay(t, c)
+	for _, r := range []Result{s.Together, s.Alone, s.LeastSquares, s.Pooled} {
+		if *r.AfterStop.RMSE > 1.2*noise {
+			t.Errorf("%s is far off:\n%s", r.Name, s.Text())
+		}
+	}
+	if n := s.Nodes[2]; n.HeldOut != 300 || n.Together.AfterStop.RMSE == nil || n.Alone.AfterStop.RMSE != nil || s.HeldOut != 1100 {
+		t.Errorf("%d labels are held out, and the node with none has %+v", s.HeldOut, n)
+	}
+	if text := strings.Join(strings.Fields(s.Text()), " "); s.VerdictAfterStop != Same || !strings.Contains(text, "are not compared: n02.") {
+		t.Error(s.Text())
+	}
+}
+
 func TestKernelModelOnSigns(t *testing.T) {
 	c := configure(t, readings(3, 400, 1, func(node, round int, r []float64) {
 		if r[0], r[2] = math.Copysign(1, math.Abs(r[1])-0.7), 5; node == 0 && round == 99 {

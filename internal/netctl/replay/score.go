@@ -72,9 +72,24 @@ func (t tally) score() Score {
 	}
 }
 
-type tallies struct{ next, after, warmUp tally }
+type tallies struct {
+	next, after, warmUp tally
+	heldOut             int // labels, with those for which the predictor knew nothing
+}
 
 func (t tallies) scores() Scores { return Scores{t.next.score(), t.after.score()} }
+
+// beside returns the scores to set beside a rival's: after labels stop, those of the
+// nodes for which the rival has one too.
+func (r Result) beside(rival Result) Scores {
+	var after tally
+	for i, t := range r.nodes {
+		if rival.nodes[i].after.Count() > 0 {
+			after.merge(t.after)
+		}
+	}
+	return Scores{r.Score, after.score()}
+}
 
 // A predictor is one way to predict a model's labels: an algorithm, or a baseline.
 // It gives a prediction for each sample of a node, or nil if it has none.
@@ -92,11 +107,13 @@ func (x *experiment) score(m int, name string, predict predictor) Result {
 	r.curve = make([]tally, len(ends))
 	for i, n := range x.nodes {
 		var t tallies
-		truth, scored, informed, point := n.truths[m], x.scored(m, i, false), x.firstInformed(m, n), 0
+		truth, scored, informed, point := n.truths[m], x.scored(m, i, false), x.firstInformed(m, n, false), 0
+		knowsNothing := func(k int, p prediction) bool {
+			return k < informed && p.value == truth.spec.Near(0, truth.samples[k].y)
+		}
 		for k, p := range predict(i, false) {
 			switch s := truth.samples[k]; {
-			case !scored(k):
-			case k < informed && p.value == truth.spec.Near(0, s.y): // the predictor knows nothing yet
+			case !scored(k) || knowsNothing(k, p):
 			case k < informed || !x.warm(s.time):
 				t.warmUp.add(s.y, p)
 			default:
@@ -107,9 +124,12 @@ func (x *experiment) score(m int, name string, predict predictor) Result {
 				r.curve[point].add(s.y, p)
 			}
 		}
-		scored = x.scored(m, i, true)
+		scored, informed = x.scored(m, i, true), x.firstInformed(m, n, true)
 		for k, p := range predict(i, true) {
-			if scored(k) {
+			if !scored(k) {
+				continue
+			}
+			if t.heldOut++; !knowsNothing(k, p) {
 				t.after.add(truth.samples[k].y, p)
 			}
 		}
@@ -117,6 +137,7 @@ func (x *experiment) score(m int, name string, predict predictor) Result {
 		r.total.next.merge(t.next)
 		r.total.after.merge(t.after)
 		r.total.warmUp.merge(t.warmUp)
+		r.total.heldOut += t.heldOut
 	}
 	r.Scores, r.WarmUp = r.total.scores(), r.total.warmUp.score()
 	return r
@@ -133,10 +154,10 @@ func (x *experiment) scored(m, i int, labelsStop bool) func(k int) bool {
 }
 
 // firstInformed returns the first of a node's samples before which it has had a
-// label. Until then it is in its warm-up, since alone it can only say 0.
-func (r *recording) firstInformed(m int, n *node) int {
+// label. Until then it can only say 0 if it is alone.
+func (r *recording) firstInformed(m int, n *node, labelsStop bool) int {
 	samples := n.truths[m].samples
-	first := slices.IndexFunc(samples, func(s sample) bool { return n.gives(m, s.row, false) })
+	first := slices.IndexFunc(samples, func(s sample) bool { return n.gives(m, s.row, labelsStop) })
 	for k := first + 1; first >= 0 && k < len(samples); k++ {
 		if r.cameBefore(n, samples[first], samples[k]) {
 			return k

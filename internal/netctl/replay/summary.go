@@ -183,7 +183,7 @@ func (x *experiment) summarizeModel(m int) *ModelSummary {
 	}
 	x.scoreBaselines(s, m)
 	every := s.LeastSquares.total // which cannot have stopped
-	s.Scored, s.HeldOut, s.Warming = every.next.Count(), every.after.Count(), s.Together.total.warmUp.Count()
+	s.Scored, s.HeldOut, s.Warming = every.next.Count(), every.heldOut, s.Together.total.warmUp.Count()
 	s.Groups = append([][]string{}, s.Groups...) // an array in JSON, even if the run has stopped
 	if model.Algorithm.NeedsRanges {
 		s.Ranges = make(map[string]string)
@@ -212,7 +212,7 @@ func (x *experiment) summarizeModel(m int) *ModelSummary {
 func (x *experiment) summarizeNode(s *ModelSummary, m, i int) NodeSummary {
 	node, t, every := x.nodes[i], x.nodes[i].truths[m], s.LeastSquares.nodes[i]
 	n := NodeSummary{
-		Node: node.Name, Counts: t.counts, Scored: every.next.Count(), HeldOut: every.after.Count(), Standing: x.together.next.standing(i, m),
+		Node: node.Name, Counts: t.counts, Scored: every.next.Count(), HeldOut: every.heldOut, Standing: x.together.next.standing(i, m),
 		Together: s.Together.nodes[i].scores(), Alone: s.Alone.nodes[i].scores(), LastLabel: s.LastLabel.nodes[i].scores(), Compared: make(map[string]Scores),
 	}
 	n.Linked = append([]string{}, n.Linked...) // an array in JSON, even if empty

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kindred/internal/lists"
 	"kindred/internal/netctl/output"
 )
 
@@ -52,6 +53,10 @@ func (s Score) against(baseline Score) Verdict {
 	return Same
 }
 
+func (r Result) againstAfterStop(rival Result) Verdict {
+	return r.beside(rival).AfterStop.against(rival.AfterStop)
+}
+
 func (s Score) quality() Quality {
 	switch {
 	case s.Explained == nil:
@@ -69,7 +74,7 @@ func (s Score) quality() Quality {
 func (s *ModelSummary) judge() {
 	s.Verdict, s.VerdictAfterStop = Unknown, Unknown
 	if len(s.Nodes) > 1 {
-		s.Verdict, s.VerdictAfterStop = s.Together.against(s.Alone.Score), s.Together.AfterStop.against(s.Alone.AfterStop)
+		s.Verdict, s.VerdictAfterStop = s.Together.against(s.Alone.Score), s.Together.againstAfterStop(s.Alone)
 	}
 	if s.Quality = s.Together.AfterStop.quality(); s.Scored < fewestLabels {
 		s.Quality = Unrated
@@ -112,7 +117,7 @@ func (s *ModelSummary) rivalsText() (sentences []string) {
 	if s.Raw != nil && s.Together.AfterStop.against(s.Raw.AfterStop) == Hurts {
 		sentences = append(sentences, fmt.Sprintf("After labels stop it is worse than %s with no calibration.", s.RawFeature))
 	}
-	if s.Together.AfterStop.against(s.LeastSquares.AfterStop) == Hurts || s.Together.AfterStop.against(s.Pooled.AfterStop) == Hurts {
+	if s.Together.againstAfterStop(s.LeastSquares) == Hurts || s.Together.AfterStop.against(s.Pooled.AfterStop) == Hurts {
 		sentences = append(sentences, "After labels stop, plain least squares does better.")
 	}
 	return sentences
@@ -129,10 +134,15 @@ func (s *ModelSummary) fleetText() (sentences []string) {
 		}
 		effect := map[Verdict]string{Helps: "helps", Same: "makes little difference to", Hurts: "hurts"}[verdict]
 		sentences = append(sentences, fmt.Sprintf("%s, learning together %s this fleet: the error is %s alone. It is lower on %d of %d nodes, and higher on %d.",
-			when, effect, relative(*of(s.Together.Scores).RMSE, *of(s.Alone.Scores).RMSE), nodes[Helps], len(s.Nodes)-nodes[Unknown], nodes[Hurts]))
+			when, effect, relative(*of(s.Together.beside(s.Alone)).RMSE, *of(s.Alone.Scores).RMSE), nodes[Helps], len(s.Nodes)-nodes[Unknown], nodes[Hurts]))
 	}
 	if s.VerdictAfterStop != Unknown {
 		say("After labels stop", s.VerdictAfterStop, func(s Scores) Score { return s.AfterStop })
+	}
+	unlabelled := lists.Filter(s.Nodes, func(n NodeSummary) bool { return n.Together.AfterStop.RMSE != nil && n.Alone.AfterStop.RMSE == nil })
+	if len(unlabelled) > 0 {
+		sentences = append(sentences, fmt.Sprintf("With no label before the stop, these have an estimate only together, and are not compared: %s.",
+			output.Some(lists.Map(unlabelled, func(n NodeSummary) string { return n.Node }))))
 	}
 	say("While labels come", s.Verdict, func(s Scores) Score { return s.Score })
 	return sentences
