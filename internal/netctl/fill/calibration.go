@@ -44,10 +44,11 @@ type row struct {
 	sound            bool        // the label is
 	flaw             screen.Flaw // of the features; one that is worse than a spike leaves no estimate
 	flawed           float64     // the reading that has it
+	stoodIn          bool        // a feature was a monitor's estimate, which history does not hold
 }
 
 func rowOf(e engine.Estimate) row {
-	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.FeatureFlaw, e.FlawedValue}
+	r := row{e.Time, e.Value, e.Low, e.High, e.Label, e.LabelFlaw == screen.Sound && !math.IsNaN(e.Label), e.FeatureFlaw, e.FlawedValue, e.StoodIn != nil}
 	if e.Uninformed || r.flaw > screen.Spike {
 		r.value, r.low, r.high = math.NaN(), math.NaN(), math.NaN()
 	}
@@ -111,7 +112,7 @@ func (c *calibration) revise(until learn.Time) {
 func (r *row) blend(later row, spec *intake.Spec) {
 	weight := 0.5
 	switch width, laterWidth := r.high-r.low, later.high-later.low; {
-	case math.IsNaN(later.value):
+	case math.IsNaN(later.value) || r.stoodIn || later.flaw > r.flaw:
 		return
 	case math.IsNaN(r.value) || math.IsNaN(width) && !math.IsNaN(laterWidth):
 		r.value, r.low, r.high = later.value, later.low, later.high

@@ -244,6 +244,23 @@ func TestSmokeGivesAFlaggedEstimateAndAnErrorCodeNone(t *testing.T) {
 	}
 }
 
+func TestHindsightDoesNotUseASpikeThatWasReplaced(t *testing.T) {
+	const spike = 300
+	s := calibrating
+	s.Monitor = []string{"x"}
+	c := configure(t, stations(4, 600, func(node, h int, y, x *float64) {
+		if node == 0 && h == spike {
+			*y, *x = math.NaN(), 9999
+		}
+	}), s)
+	later := fill(t, c)
+	c.Causal = true
+	got, want := later.number(spike, "n0", "y.value"), fill(t, c).number(spike, "n0", "y.value")
+	if source := later.cell(spike, "n0", "x.source"); source != "replaced" || !(math.Abs(got-want) < 3*noise) {
+		t.Errorf("x is %s, and y is %v in hindsight and %v without", source, got, want)
+	}
+}
+
 // Late in a long fill in hindsight, one round has several steps.
 func TestEveryStepOfALongRoundIsFilledAndJudged(t *testing.T) {
 	const hours, dead, high = 2101, 1900, 2003
