@@ -31,8 +31,10 @@ func (j Job) CheckPaths(own []string, outputs ...string) error {
 			return cli.Misuse(fmt.Errorf("%s is named for two outputs: give each a file of its own", path))
 		case exists && info.IsDir():
 			return cli.Misuse(fmt.Errorf("%s is a folder: name a file in it", path))
-		case exists && info.Mode().IsRegular() && (inputs.has(info) || j.holdsReadings(path, own)):
+		case exists && info.Mode().IsRegular() && inputs.has(info):
 			return cli.Misuse(fmt.Errorf("%s is an input file, and would be overwritten: name another file for the output", path))
+		case exists && info.Mode().IsRegular() && j.holdsReadings(path, own):
+			return cli.Misuse(fmt.Errorf("%s holds readings, which would be overwritten: delete it, or name another file for the output", path))
 		}
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write %s: %w: make its folder first", path, withoutPath(err))
