@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"kindred/discovery/overlay"
@@ -129,6 +130,16 @@ func (e *Engine) Settle(t learn.Time) {
 		w.Settle(t)
 	}
 	e.collect()
+}
+
+// MonitorsBehind reports whether a live round has left a monitor steps to end.
+func (e *Engine) MonitorsBehind() bool { return slices.ContainsFunc(e.watches, (*watch).Behind) }
+
+// CatchUpMonitor lets one such monitor end a few of them.
+func (e *Engine) CatchUpMonitor() {
+	if i := slices.IndexFunc(e.watches, (*watch).Behind); i >= 0 {
+		e.watches[i].CatchUp()
+	}
 }
 
 // Conclude gives out the stand-ins that [Config.Hindsight] still holds back.

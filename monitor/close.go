@@ -14,6 +14,8 @@ const (
 	// loadPatience is how long a node waits for the others' readings of the past,
 	// which come as fast as they are loaded.
 	loadPatience = 2 * time.Second
+	// stepsAtOnce is how many steps a live node ends in one call: under a millisecond's worth.
+	stepsAtOnce = 32
 )
 
 // A pace follows how far one node's readings have come.
@@ -31,7 +33,17 @@ func (p *pace) advance(through int64, elapsed time.Duration) {
 	}
 }
 
-// closeComplete ends the steps that are over, and for which no reading is awaited.
+// Behind reports whether a live round has left steps to end, as after a bulk load.
+func (m *Monitor) Behind() bool { return m.behind && m.started }
+
+// CatchUp ends some more of them, so that they need not wait for the next round.
+func (m *Monitor) CatchUp() {
+	if m.Behind() {
+		m.closeComplete()
+	}
+}
+
+// closeComplete ends some steps that are over, and for which no reading is awaited.
 func (m *Monitor) closeComplete() {
 	frontier := m.frontier()
 	if frontier > m.closed+Window {
@@ -42,9 +54,11 @@ func (m *Monitor) closeComplete() {
 		m.loadAt = m.elapsed
 	}
 	m.over.advance(frontier, m.elapsed)
-	for m.closed < frontier && !m.awaits(m.closed+1) {
+	last := m.closed + stepsAtOnce
+	for m.closed < min(frontier, last) && !m.awaits(m.closed+1) {
 		m.closeThrough(m.closed + 1)
 	}
+	m.behind = m.closed == last
 }
 
 // frontier returns the last step that is over, by the node's own readings, by most

@@ -263,3 +263,28 @@ func TestNoMessageThatPassesItsCheckDoesHarm(t *testing.T) {
 		t.Errorf("RMSE %.3f after %d messages", rmse, accepted)
 	}
 }
+
+func TestABulkLoadIsEstimatedAFewStepsAtATime(t *testing.T) {
+	const steps = 3 * Window
+	r := newRig(t, 1, time.Hour, Config{Interval: liveInterval, Step: time.Hour})
+	s, total := r.nodes[0], 0
+	check := func() {
+		t.Helper()
+		made := len(s.Estimates())
+		if total += made; made > stepsAtOnce {
+			t.Fatalf("one call made %d estimates", made)
+		}
+	}
+	r.now = r.timeOf(2 * steps)
+	for step, v := range weather(1, 1, steps)[0] {
+		r.take(0, r.timeOf(step), v, false)
+		check()
+	}
+	s.Combine()
+	for check(); s.Behind(); check() {
+		s.CatchUp()
+	}
+	if total != steps {
+		t.Errorf("%d steps have %d estimates", steps, total)
+	}
+}

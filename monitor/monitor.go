@@ -45,6 +45,7 @@ type Monitor struct {
 	choice
 
 	started bool  // closed is set
+	behind  bool  // see [Monitor.Behind]
 	closed  int64 // the last step that has had its estimate
 	quiet   int64 // the steps up to this one are from before a restart, and publish nothing
 	// over follows the last step that is over. loadAt is when that began to move

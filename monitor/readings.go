@@ -99,7 +99,7 @@ func (m *Monitor) Take(r intake.Reading, live bool) {
 
 	step := m.place(r.Time)
 	if m.start(step); step > m.closed+maxBacklog {
-		m.closeThrough(min(m.bin.Step, step-1))
+		m.closeThrough(min(m.bin.Step, step-maxBacklog))
 		if step > m.closed+maxBacklog {
 			m.closed = step - 1 // too long a gap to fill
 		}

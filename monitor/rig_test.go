@@ -134,7 +134,9 @@ func (r *rig) round() {
 	}
 	for _, s := range r.nodes {
 		if !s.dead {
-			s.Combine()
+			for s.Combine(); s.Behind(); {
+				s.CatchUp()
+			}
 			s.drain()
 		}
 	}

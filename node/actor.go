@@ -46,7 +46,7 @@ func (n *Node) run() {
 	n.save() // finds out now, not in minutes, if the folder is unusable
 	for {
 		var working chan struct{}
-		if n.engine.Busy() {
+		if n.engine.Busy() || n.engine.MonitorsBehind() {
 			working = always
 		}
 		select {
@@ -70,6 +70,7 @@ func (n *Node) run() {
 			n.workload.step()
 			n.answer()
 			n.work()
+			n.engine.CatchUpMonitor()
 			runtime.Gosched() // a program may have one thread, which calls need too
 		case <-n.workload.checks:
 			n.workload.check()

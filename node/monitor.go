@@ -93,7 +93,7 @@ func sameEvent(e monitor.Event, stored *controlv1.Event) bool {
 func (n *Node) currentStandIns() (list []*controlv1.Prediction) {
 	for _, m := range n.engine.Monitors() {
 		for _, name := range append([]string{n.config.Name}, m.Status().SpeakingFor...) {
-			if s := n.standIns[subject{name, m.Column()}]; s != nil {
+			if s := n.standIns[subject{name, m.Column()}]; s != nil && s.latest != nil {
 				list = append(list, s.latest)
 			}
 		}
