@@ -26,8 +26,9 @@ func trim(frame, last *peerv1.Frame, interval time.Duration) *peerv1.Frame {
 			silence = min(silence, decodeReadings(r, 0).MaxSilence())
 		}
 		before := partAt(last, i)
-		if proto.Equal(part, repeat(before)) {
-			trimmed.Parts[i] = &peerv1.Part{Repeat: true}
+		if proto.Equal(part, repeat(before, part.GetWanted())) {
+			trimmed.Parts[i] = &peerv1.Part{Repeat: true, Wanted: part.GetWanted()}
+			news = news || part.GetWanted() != before.GetWanted()
 			continue
 		}
 		news = true
@@ -51,11 +52,13 @@ func trim(frame, last *peerv1.Frame, interval time.Duration) *peerv1.Frame {
 // other models only.
 func restore(frame, last *peerv1.Frame) *peerv1.Frame {
 	if len(frame.GetParts()) == 0 {
-		frame.Parts = slices.Repeat([]*peerv1.Part{{Repeat: true}}, len(last.GetParts()))
+		for _, part := range last.GetParts() {
+			frame.Parts = append(frame.Parts, &peerv1.Part{Repeat: true, Wanted: part.GetWanted()})
+		}
 	}
 	for i, part := range frame.GetParts() {
 		if part.GetRepeat() {
-			frame.Parts[i] = repeat(partAt(last, i))
+			frame.Parts[i] = repeat(partAt(last, i), part.GetWanted())
 		} else if part.GetEstimates().GetSamePhi() {
 			part.Estimates.Phi, part.Estimates.SamePhi = partAt(last, i).GetEstimates().GetPhi(), false
 		}
@@ -70,13 +73,15 @@ func partAt(frame *peerv1.Frame, i int) *peerv1.Part {
 	return frame.GetParts()[i]
 }
 
-// repeat returns the part that follows one if nothing happens meanwhile.
-func repeat(part *peerv1.Part) *peerv1.Part {
-	if part.GetReadings() == nil {
+// repeat returns the part that follows one if nothing changes but the exchanges wanted.
+func repeat(part *peerv1.Part, wanted uint32) *peerv1.Part {
+	if part == nil || part.GetReadings() == nil && part.GetWanted() == wanted {
 		return part
 	}
 	next := proto.CloneOf(part)
-	r := next.GetReadings()
-	r.Since, r.First, r.Values, r.Doubted, r.Speakers, r.Resend, r.Have = r.GetRevision(), 0, nil, nil, nil, false, 0
+	next.Wanted = wanted
+	if r := next.GetReadings(); r != nil {
+		r.Since, r.First, r.Values, r.Doubted, r.Speakers, r.Resend, r.Have = r.GetRevision(), 0, nil, nil, nil, false, 0
+	}
 	return next
 }

@@ -53,3 +53,14 @@ func TestAQuietStreamCarriesOnlyHeartbeats(t *testing.T) {
 		}
 	}
 }
+
+func TestACountdownOfExchangesSendsNoEstimatesAgain(t *testing.T) {
+	var rounds [][]*peerv1.Part
+	for _, wanted := range []uint32{3, 2, 2, 2, 2, 2, 2, 1, 0} {
+		rounds = append(rounds, []*peerv1.Part{{Wanted: wanted, Estimates: &peerv1.Estimates{Psi: make([]float64, 100)}}})
+	}
+	sizes := sizesOf(t, rounds...)[1:]
+	if sent := slices.DeleteFunc(sizes, func(size int) bool { return size == 0 }); len(sent) != 4 || slices.Max(sent) > 20 {
+		t.Errorf("three changes and a heartbeat sent frames of %v bytes", sent)
+	}
+}

@@ -71,7 +71,7 @@ func addFlags(fs *pflag.FlagSet) {
 	fs.Float64("radius", 0, "talk to the members within this `DISTANCE` of --position")
 	fs.Int("nearest", 0, "talk to the `K` members nearest to --position")
 
-	fs.Duration("interval", node.DefaultInterval, "the time between exchanges with neighbours")
+	fs.Duration("interval", node.DefaultInterval, "the time between rounds")
 	fs.Duration("checkpoint-interval", node.DefaultCheckpointInterval, "the time between saves of the models")
 	fs.Bool("lockstep", false, "wait for netctl replay --processes to drive the rounds")
 	fs.String("log-level", zapcore.InfoLevel.String(), "log from this `LEVEL` up: debug, info, warn or error")

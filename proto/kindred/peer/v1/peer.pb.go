@@ -169,7 +169,7 @@ type Part struct {
 	Readings *Readings `protobuf:"bytes,7,opt,name=readings,proto3" json:"readings,omitempty"`
 	// How many exchanges the sender's model wants, this one included.
 	Wanted uint32 `protobuf:"varint,8,opt,name=wanted,proto3" json:"wanted,omitempty"`
-	// Stands for all the other fields: they are as in this place of the stream's
+	// Stands for all fields but wanted: they are as in this place of the stream's
 	// last frame, but bring no readings.
 	Repeat        bool `protobuf:"varint,9,opt,name=repeat,proto3" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
