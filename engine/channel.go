@@ -9,6 +9,7 @@ import (
 
 // A participant is what talks over a channel. Indices are those of its neighbours.
 type participant interface {
+	setFleet(fleet *overlay.Fleet)
 	setNeighbours(names []string)
 	// news returns a count that grows with what the participant has to tell.
 	news() uint64
@@ -54,9 +55,7 @@ func (c *channel) setFleet(fleet *overlay.Fleet) {
 		c.pace.want(maxWanted) // to search the fleet
 	}
 	c.planner.SetFleet(fleet)
-	if w, ok := c.participant.(*watch); ok {
-		w.setMembers(fleet)
-	}
+	c.participant.setFleet(fleet)
 }
 
 func (c *channel) advance(live bool) (changed bool) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"kindred/discovery/overlay"
 	"kindred/learn"
 )
 
@@ -17,11 +18,15 @@ type messenger struct {
 	in      []*learn.Message
 
 	// The rest is for live nodes.
-	learner learn.Learner // of the last round
-	wanted  int           // exchanges, as of the last one
-	hurried int           // exchanges that should not wait for a round
-	settled bool          // the last exchange changed no message, so another costs nothing
-	open    bool          // an exchange has begun
+	learner  learn.Learner // of the last round
+	samples  uint64        // that it had learned
+	snapshot uint64        // the number of the last one from before any relearning under way
+	hops     int           // to the farthest member, if the graph is the user's
+	earned   uint64        // exchanges, by all labels so far
+	wanted   int           // exchanges, as of the last one
+	hurried  int           // exchanges that should not wait for a round
+	settled  bool          // the last exchange changed no message, so another costs nothing
+	open     bool          // an exchange has begun
 }
 
 // An inbox holds what one neighbour has said. However fast or slow that is, its size
@@ -30,9 +35,16 @@ type inbox struct {
 	latest *learn.Message // with the samples that are yet to be learned
 	life   int            // rounds for which it stands; 0 if it is lent, and so the sender's
 	heard  bool
-	met    bool // a message has been received
+	met    bool   // a message has been received
+	earned uint64 // the messenger's count, as of the last
 	// Samples are numbered, so that those which are lost can be counted.
 	nextSample, samplesSent uint64
+}
+
+func (m *messenger) setFleet(fleet *overlay.Fleet) {
+	if m.hops = 0; m.model.engine.live() && fleet.Static() {
+		m.hops = fleet.Farthest(m.model.engine.Name())
+	}
 }
 
 func (m *messenger) setNeighbours(names []string) {
@@ -42,12 +54,30 @@ func (m *messenger) setNeighbours(names []string) {
 	m.hurried = max(m.hurried, 1)
 }
 
+// news counts the exchanges earned by labels that were learned, learned again or taken back.
 func (m *messenger) news() uint64 {
+	samples, told := m.model.Counts().Samples, m.samples
 	if learner := m.model.Learner(); learner != m.learner {
 		m.learner = learner // it has been relearned, and knows no neighbour
 		m.model.channel.pace.want(perMeeting)
+		told = min(told, m.unrevised())
 	}
-	return perLabel * m.model.Counts().Samples
+	m.earned += (max(samples, m.samples) - told) * perHop * uint64(max(m.hops, leastHops))
+	if m.samples = samples; m.model.learning() == m.model.fit {
+		m.snapshot = m.model.snapshots.taken
+	}
+	return m.earned
+}
+
+// unrevised returns how many samples a relearning has surely left as they were: those
+// of the last snapshot that has outlived it.
+func (m *messenger) unrevised() uint64 {
+	for _, s := range slices.Backward(m.model.snapshots.kept) {
+		if s.number <= m.snapshot {
+			return s.Counts.Samples
+		}
+	}
+	return 0
 }
 
 func (m *messenger) share() {
@@ -115,13 +145,14 @@ func (m *messenger) receive(i int, part *Part, rounds int) error {
 	if b.latest == nil {
 		if c.pace.want(perMeeting); !c.planner.Trial(i) {
 			m.hurried = perMeeting
+			c.pace.want(int(min(m.earned-b.earned, maxWanted))) // for the labels that it has missed
 		}
 	} else if waiting := b.latest.Samples; len(waiting) > 0 {
 		fits := min(len(in.Samples), learn.MaxBatch*(m.features()+1)-len(waiting))
 		*dropped += m.rows(in.Samples[fits:])
 		in.Samples = append(waiting, in.Samples[:fits]...)
 	}
-	b.latest, b.life = in, rounds+1
+	b.latest, b.life, b.earned = in, rounds+1, m.earned
 	// Averaging works only if all take part. One less at each hop lets them stop together.
 	c.pace.want(int(min(part.Wanted, maxWanted)) - 1)
 	return nil

@@ -220,8 +220,8 @@ func (w *watch) predicted(estimate *Estimate, x []float64) {
 	w.Predicted(monitor.Prediction{Time: estimate.Time, Value: estimate.Value, Low: estimate.Low, High: estimate.High, Inputs: w.values})
 }
 
-// setMembers names those who monitor the column, and asks back the ones that it misses.
-func (w *watch) setMembers(fleet *overlay.Fleet) {
+// setFleet names those who monitor the column, and asks back the ones that it misses.
+func (w *watch) setFleet(fleet *overlay.Fleet) {
 	w.SetMembers(fleet.Names())
 	w.channel.planner.Invite(w.Missed())
 }

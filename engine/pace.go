@@ -1,9 +1,9 @@
 package engine
 
 const (
-	// perLabel is how many exchanges a label is worth. They take it two hops, where a
-	// replay gives it one.
-	perLabel = 4
+	// A label is worth perHop exchanges for each hop that it has to go, and at least for
+	// leastHops. A replay gives it one hop.
+	perHop, leastHops = 2, 2
 	// perMeeting is how many a neighbour that comes or goes is worth: enough to ask,
 	// answer, test the link and agree.
 	perMeeting = 9

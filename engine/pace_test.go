@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"kindred/discovery/overlay"
 	"kindred/engine"
 	"kindred/learn"
 )
@@ -64,6 +65,72 @@ func TestExchangesFollowTheLabelsAndNotTheRounds(t *testing.T) {
 		t.Errorf("a label cost %.1f messages on each link", each)
 	}
 	checkNear(t, "the prediction of a node with no labels", f.nodes["n0"].at(1, 0), f.nodes["n3"].at(1, 0), 0.05)
+}
+
+// connect gives the fleet the shape of a line, of which only the first nodes are joined.
+func (f *fleet) connect(t *testing.T, joined int) {
+	var edges []overlay.Edge
+	for i := 1; i < joined; i++ {
+		edges = append(edges, overlay.Edge{A: f.names[i-1], B: f.names[i]})
+	}
+	line, err := overlay.FromEdges(f.names, edges)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range f.nodes {
+		n.SetFleet(line)
+	}
+}
+
+func TestAnAnchorReachesTheEndOfALine(t *testing.T) {
+	const size, rest = 8, 350
+	labels := minutes(seeded(1), 0, 200, 2)
+	for name, play := range map[string]func(f *fleet, anchor *node){
+		"its labels come one by one": func(f *fleet, anchor *node) {
+			f.connect(t, size)
+			f.run(20)
+			for _, r := range labels[:30] {
+				anchor.load(r)
+				f.run(20)
+			}
+		},
+		"it had them long before it met the others": func(f *fleet, anchor *node) {
+			f.connect(t, 0)
+			anchor.load(labels...)
+			f.run(rest)
+			f.connect(t, size)
+		},
+		"it had them while no frame got through": func(f *fleet, anchor *node) {
+			f.connect(t, size)
+			f.run(20)
+			anchor.load(labels...)
+			for range rest {
+				for _, n := range f.nodes {
+					n.Share()
+					n.Combine()
+				}
+			}
+		},
+		"they are corrected": func(f *fleet, anchor *node) {
+			f.connect(t, size)
+			anchor.load(minutes(seeded(1), 0, 200, 5)...)
+			f.run(rest)
+			anchor.load(labels...)
+		},
+		"some are unlearned": func(f *fleet, anchor *node) {
+			f.connect(t, size)
+			anchor.load(labels...)
+			anchor.load(minutes(seeded(2), 200, 400, 5)...)
+			f.run(rest)
+			anchor.Unlearn(engine.Span{Since: minute(200), Until: minute(400)})
+			anchor.work()
+		},
+	} {
+		f := newFleet(t, size)
+		play(f, f.nodes["n0"])
+		f.run(200)
+		checkNear(t, name+": the far end's prediction", f.nodes["n7"].at(1, 0), f.nodes["n0"].at(1, 0), 0.05)
+	}
 }
 
 func TestABusyModelKeepsToItsBytesAndItsLinks(t *testing.T) {
@@ -141,5 +208,18 @@ func TestAWrongClockIsNamedByEveryNode(t *testing.T) {
 	f.nodes["n1"].wait(-time.Hour + time.Second)
 	if f.run(1); skews("n0")+skews("n1") != "" {
 		t.Errorf("with the clock set, they say %q", skews("n0")+skews("n1"))
+	}
+}
+
+func TestARevisedLabelCostsLittleMoreThanANewOne(t *testing.T) {
+	f, rng := newFleet(t, 4), seeded(4)
+	for _, r := range minutes(rng, 0, 100, 2) {
+		f.nodes["n0"].load(r)
+		f.run(10)
+	}
+	f.messages = 0
+	f.nodes["n0"].load(reading(rng, minute(98), 2))
+	if f.run(200); f.messages > 20*len(f.last) {
+		t.Errorf("it cost %d messages on %d links", f.messages, len(f.last))
 	}
 }

@@ -142,6 +142,21 @@ func (f *Fleet) Names() []string { return f.names }
 // neighbours are just its fixed ones.
 func (f *Fleet) Static() bool { return f.trials == nil }
 
+// Farthest returns the most hops that a member needs to reach any that it can, through
+// fixed neighbours.
+func (f *Fleet) Farthest(name string) int {
+	hops, queue := map[string]int{name: 0}, []string{name}
+	for ; len(queue) > 0; queue = queue[1:] {
+		name = queue[0]
+		for _, next := range f.fixed[name] {
+			if _, seen := hops[next]; !seen {
+				hops[next], queue = hops[name]+1, append(queue, next)
+			}
+		}
+	}
+	return hops[name]
+}
+
 func (f *Fleet) connect(e Edge, limit int) error {
 	if e.A == e.B || slices.Contains(f.fixed[e.A], e.B) {
 		return nil
