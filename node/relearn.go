@@ -37,7 +37,8 @@ func (n *Node) work() {
 	if r.began.IsZero() {
 		r.began = now
 	}
-	for n.engine.Work() && time.Since(now) < workSlice {
+	for more := true; more; {
+		more = n.engine.Work() && time.Since(now) < workSlice
 	}
 	if n.engine.Busy() && now.Sub(r.began) > progressInterval && now.Sub(r.reported) > progressInterval {
 		r.reported = now
