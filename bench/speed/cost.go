@@ -67,10 +67,33 @@ func costOf(cmd *exec.Cmd) (c cost, err error) {
 	}
 }
 
-// addGrowth adds the rows for an input that should cost at most 12 times as much as a small one.
-func (l *lab) addGrowth(figure string, small, large cost) {
-	l.Add(
-		report.Row{Figure: figure + ": time ÷ the small case's", Baseline: report.Baseline("seconds", small.seconds), Measured: large.seconds / small.seconds, Target: report.AtMost(12)},
-		report.Row{Figure: figure + ": peak memory ÷ the small case's", Baseline: report.Baseline("MiB", small.mebibytes), Measured: large.mebibytes / small.mebibytes, Target: report.AtMost(12)},
-	)
+// A fleetSize is that of a generated fleet.
+type fleetSize struct {
+	nodes, steps int
+	unaligned    bool // its clocks
+}
+
+// timeGrowth runs a verb on a small fleet, and on three that should cost at most 12 times
+// as much. write saves a fleet's readings, and returns the arguments that use them.
+func (l *lab) timeGrowth(ctx context.Context, nodes, steps int, write func(fleetSize) ([]string, error)) error {
+	var commands [][]string
+	for _, s := range []fleetSize{{nodes, steps, false}, {nodes, 10 * steps, false}, {10 * nodes, steps, false}, {nodes, steps, true}} {
+		args, err := write(s)
+		if err != nil {
+			return err
+		}
+		commands = append(commands, append([]string{l.path("netctl")}, args...))
+	}
+	measured, err := costs(ctx, 3, commands...)
+	if err != nil {
+		return err
+	}
+	for i, how := range []string{"at 10× the rows", "at 10× the nodes", "with clocks that are not aligned"} {
+		figure, small, large := commands[0][1]+" "+how, measured[0], measured[i+1]
+		l.Add(
+			report.Row{Figure: figure + ": time ÷ the small case's", Baseline: report.Baseline("seconds", small.seconds), Measured: large.seconds / small.seconds, Target: report.AtMost(12)},
+			report.Row{Figure: figure + ": peak memory ÷ the small case's", Baseline: report.Baseline("MiB", small.mebibytes), Measured: large.mebibytes / small.mebibytes, Target: report.AtMost(12)},
+		)
+	}
+	return nil
 }

@@ -42,29 +42,10 @@ func timeFill(ctx context.Context, l *lab) error {
 // timeFillGrowth times netctl fill as its input grows, and when its clocks differ.
 func timeFillGrowth(ctx context.Context, l *lab) error {
 	const nodes, steps = 40, 500 // three weeks of hours
-	cases := []struct {
-		name         string
-		nodes, steps int
-		unaligned    bool
-	}{
-		{"", nodes, steps, false},
-		{"fill at 10× the rows", nodes, 10 * steps, false},
-		{"fill at 10× the nodes", 10 * nodes, steps, false},
-		{"fill with clocks that are not aligned", nodes, steps, true},
-	}
-	var commands [][]string
-	for i, c := range cases {
-		in := l.path(fmt.Sprintf("stations%d.csv", i))
-		if err := os.WriteFile(in, stations(c.nodes, c.steps, c.unaligned), 0o600); err != nil {
-			return err
-		}
-		commands = append(commands, []string{l.path("netctl"), "fill", in, "--monitor=y", "--out=" + l.path("filled.csv")})
-	}
-	measured, err := costs(ctx, 3, commands...)
-	for i := 1; i < len(measured); i++ {
-		l.addGrowth(cases[i].name, measured[0], measured[i])
-	}
-	return err
+	return l.timeGrowth(ctx, nodes, steps, func(s fleetSize) ([]string, error) {
+		in := l.path(fmt.Sprintf("stations-%d-%d-%t.csv", s.nodes, s.steps, s.unaligned))
+		return []string{"fill", in, "--monitor=y", "--out=" + l.path("filled.csv")}, os.WriteFile(in, stations(s.nodes, s.steps, s.unaligned), 0o600)
+	})
 }
 
 // stations returns a table of hourly readings from nodes round a ring, over which waves

@@ -59,29 +59,7 @@ func (l *lab) buildRelease(ctx context.Context) (string, error) {
 // timeReplayGrowth times netctl replay as its input grows, and when its clocks differ.
 func timeReplayGrowth(ctx context.Context, l *lab) error {
 	const rounds = 300 // so that the part takes well under a minute
-	cases := []struct {
-		name          string
-		nodes, rounds int
-		unaligned     bool
-	}{
-		{"", replayNodes, rounds, false},
-		{"replay at 10× the rows", replayNodes, 10 * rounds, false},
-		{"replay at 10× the nodes", 10 * replayNodes, rounds, false},
-		{"replay with clocks that are not aligned", replayNodes, rounds, true},
-	}
-	var commands [][]string
-	for _, c := range cases {
-		args, err := l.writeReplay(c.nodes, c.rounds, c.unaligned)
-		if err != nil {
-			return err
-		}
-		commands = append(commands, slices.Concat([]string{l.path("netctl")}, args))
-	}
-	measured, err := costs(ctx, 3, commands...)
-	for i := 1; i < len(measured); i++ {
-		l.addGrowth(cases[i].name, measured[0], measured[i])
-	}
-	return err
+	return l.timeGrowth(ctx, replayNodes, rounds, func(s fleetSize) ([]string, error) { return l.writeReplay(s.nodes, s.steps, s.unaligned) })
 }
 
 // writeReplay saves a fleet's readings, and returns the arguments that replay them.
