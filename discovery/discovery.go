@@ -1,7 +1,7 @@
 // Package discovery finds the other nodes of a network by gossip, and keeps
 // finding them: after a partition, a restart, or a change of address.
 //
-// hashicorp/memberlist spreads the news and detects failures. This package adds
+// hashicorp/memberlist spreads updates and detects failures. This package adds
 // what a board in the field needs besides: it chooses the address to advertise,
 // calls absent members and seeds, browses the LAN, settles who owns a name, and
 // says what is wrong.

@@ -20,7 +20,7 @@ func (s *session) settleNames() {
 	}
 	if g.seniority == 0 && g.view.rivals(g.Name) != nil {
 		g.seniority = uint64(time.Since(g.started).Milliseconds()) + 1
-		g.spawn(func() { _ = s.list.UpdateNode(time.Nanosecond) }) // the news is queued; only the wait for it times out
+		g.spawn(func() { _ = s.list.UpdateNode(time.Nanosecond) }) // the update is queued; only the wait for it times out
 	}
 }
 

@@ -87,7 +87,7 @@ func (b *addressBook) lost(addr netip.AddrPort) bool {
 	return slices.ContainsFunc(*b, func(c *contact) bool { return c.addr == addr && c.name != "" })
 }
 
-func (b *addressBook) hurry() {
+func (b *addressBook) retrySoon() {
 	for _, c := range *b {
 		c.pace = pace{}
 	}

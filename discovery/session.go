@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// leaveTimeout allows the few rounds of gossip that spread the news that a node leaves.
+	// leaveTimeout allows the few rounds of gossip that say that a node leaves.
 	leaveTimeout = time.Second
 	// quietBeforeSync lets gossip finish with a change before lists are compared.
 	quietBeforeSync = 500 * time.Millisecond
@@ -70,7 +70,7 @@ func (g *Gossip) setSession(s *session) {
 			}
 		}
 	}
-	g.book.hurry()
+	g.book.retrySoon()
 	g.session, g.udp = s, udpHealth{}
 }
 
@@ -242,7 +242,7 @@ func (s *session) sayLeaving() {
 	}
 }
 
-// NotifyMsg takes what sayLeaving sends, before or after the news that the node has gone.
+// NotifyMsg takes what sayLeaving sends, before or after the update that says the node has gone.
 func (s *session) NotifyMsg(message []byte) {
 	id, ok := strings.CutPrefix(string(message), leavingPrefix)
 	if !ok {

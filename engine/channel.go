@@ -11,8 +11,8 @@ import (
 type participant interface {
 	setFleet(fleet *overlay.Fleet)
 	setNeighbours(names []string)
-	// news returns a count that grows with what the participant has to tell.
-	news() uint64
+	// changes returns a count that grows with what the participant has to send.
+	changes() uint64
 	// share readies this round's messages, and write puts one into a part.
 	share()
 	write(i int, part *Part)
@@ -59,7 +59,7 @@ func (c *channel) setFleet(fleet *overlay.Fleet) {
 }
 
 func (c *channel) advance(live bool) (changed bool) {
-	c.active = !live || c.pace.due(c.participant.news()) || c.planner.Behind()
+	c.active = !live || c.pace.due(c.participant.changes()) || c.planner.Behind()
 	if !c.active {
 		return false
 	}

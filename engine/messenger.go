@@ -24,7 +24,7 @@ type messenger struct {
 	hops     int           // to the farthest member, if the graph is the user's
 	earned   uint64        // exchanges, by all labels so far
 	wanted   int           // exchanges, as of the last one
-	hurried  int           // exchanges that should not wait for a round
+	early    int           // exchanges that should not wait for a round
 	settled  bool          // the last exchange changed no message, so another costs nothing
 	open     bool          // an exchange has begun
 }
@@ -51,11 +51,11 @@ func (m *messenger) setNeighbours(names []string) {
 	m.model.Learner().SetNeighbours(names)
 	m.inboxes.Set(names, func(string) inbox { return inbox{} })
 	m.out, m.in = make([]learn.Message, len(names)), make([]*learn.Message, len(names))
-	m.hurried = max(m.hurried, 1)
+	m.early = max(m.early, 1)
 }
 
-// news counts the exchanges earned by labels that were learned, learned again or taken back.
-func (m *messenger) news() uint64 {
+// changes counts the exchanges earned by labels that were learned, learned again or taken back.
+func (m *messenger) changes() uint64 {
 	samples, told := m.model.Counts().Samples, m.samples
 	if learner := m.model.Learner(); learner != m.learner {
 		m.learner = learner // it has been relearned, and knows no neighbour
@@ -95,7 +95,7 @@ func (m *messenger) begin() {
 	}
 	pace, fresh := &m.model.channel.pace, make([]learn.Message, len(m.out))
 	m.model.Learner().Share(fresh)
-	m.wanted, m.hurried, m.settled = pace.wanted, max(m.hurried-1, 0), true
+	m.wanted, m.early, m.settled = pace.wanted, max(m.early-1, 0), true
 	keep := func(last *[]float64, next []float64) {
 		if !slices.Equal(*last, next) {
 			*last, m.settled = append((*last)[:0], next...), false
@@ -144,7 +144,7 @@ func (m *messenger) receive(i int, part *Part, rounds int) error {
 	b.met, b.nextSample = true, part.FirstSample+m.rows(in.Samples)
 	if b.latest == nil {
 		if c.pace.want(perMeeting); !c.planner.Trial(i) {
-			m.hurried = perMeeting
+			m.early = perMeeting
 			c.pace.want(int(min(m.earned-b.earned, maxWanted))) // for the labels that it has missed
 		}
 	} else if waiting := b.latest.Samples; len(waiting) > 0 {

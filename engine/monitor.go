@@ -230,7 +230,7 @@ func (w *watch) setNeighbours(names []string) { w.SetNeighbours(names) }
 
 func (w *watch) share() {}
 
-func (w *watch) news() uint64 { return w.Changes() }
+func (w *watch) changes() uint64 { return w.Changes() }
 
 func (w *watch) write(i int, part *Part) { part.Monitor = w.Share(i) }
 

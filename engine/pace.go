@@ -23,22 +23,22 @@ const (
 // traffic follow the rate of the readings and not that of the rounds, up to a limit
 // that a token bucket sets.
 type pace struct {
-	news   uint64 // the participant's count, as last seen
-	owed   int    // active rounds for the news
-	wanted int    // active rounds for any reason
-	idle   int    // rounds since the last active one
-	spent  int    // bytes taken from the bucket
+	changes uint64 // the participant's count, as last seen
+	owed    int    // active rounds for its changes
+	wanted  int    // active rounds for any reason
+	idle    int    // rounds since the last active one
+	spent   int    // bytes taken from the bucket
 }
 
 // want asks for at least so many more active rounds.
 func (p *pace) want(rounds int) { p.wanted = max(p.wanted, min(rounds, maxWanted)) }
 
-// due begins a round, and reports whether it should be active. Each step of news is
-// worth one that is.
-func (p *pace) due(news uint64) bool {
-	p.owed = min(p.owed+int(min(news-p.news, maxWanted)), maxWanted) // a fall counts as much news
+// due begins a round, and reports whether it should be active. Each of the
+// participant's changes is worth one active round.
+func (p *pace) due(changes uint64) bool {
+	p.owed = min(p.owed+int(min(changes-p.changes, maxWanted)), maxWanted) // a fall counts as many changes
 	p.want(p.owed)
-	p.news, p.idle, p.spent = news, p.idle+1, max(p.spent-bytesPerRound, 0)
+	p.changes, p.idle, p.spent = changes, p.idle+1, max(p.spent-bytesPerRound, 0)
 	return p.wanted > 0 && p.spent <= savedRounds*bytesPerRound || p.idle >= restRounds
 }
 

@@ -175,12 +175,12 @@ func TestNodesThatMeetLinkWithoutWaitingForARound(t *testing.T) {
 		a.Take(reading(rng, minute(i), 2), file)
 		b.Take(reading(rng, minute(i), 2), file)
 	}
-	for hurries := 0; a.Hurried() || b.Hurried(); hurries++ {
-		if hurries > 20 {
-			t.Fatal("the hurry does not end")
+	for exchanges := 0; a.EarlyDue() || b.EarlyDue(); exchanges++ {
+		if exchanges > 20 {
+			t.Fatal("the early exchanges do not end")
 		}
-		f.deliver(a, a.Hurry())
-		f.deliver(b, b.Hurry())
+		f.deliver(a, a.ExchangeEarly())
+		f.deliver(b, b.ExchangeEarly())
 	}
 	if linked := a.first().AppendLinked(nil); len(linked) != 1 || a.Traffic().Rounds != 0 {
 		t.Errorf("it is linked to %v after %d rounds", linked, a.Traffic().Rounds)

@@ -118,17 +118,17 @@ func (e *Engine) Share() []Frame {
 	return e.write()
 }
 
-// Hurried reports whether a model has just met a neighbour, and so should not wait
-// for the next round. A live node's driver then calls [Engine.Hurry] a little later.
-func (e *Engine) Hurried() bool {
-	return slices.ContainsFunc(e.models, func(m *Model) bool { return m.messenger.hurried > 0 })
+// EarlyDue reports whether a model has just met a neighbour, and so should not wait
+// for the next round. A live node's driver then calls [Engine.ExchangeEarly] a little later.
+func (e *Engine) EarlyDue() bool {
+	return slices.ContainsFunc(e.models, func(m *Model) bool { return m.messenger.early > 0 })
 }
 
-// Hurry has those models exchange between two rounds, and returns frames as Share does.
+// ExchangeEarly has those models exchange between two rounds, and returns frames as Share does.
 // No time passes for anything else.
-func (e *Engine) Hurry() []Frame {
+func (e *Engine) ExchangeEarly() []Frame {
 	for _, m := range e.models {
-		if m.messenger.hurried > 0 {
+		if m.messenger.early > 0 {
 			m.messenger.begin()
 			defer m.messenger.end()
 		}

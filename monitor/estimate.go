@@ -36,7 +36,7 @@ type Estimate struct {
 	// empty in a node's estimates of itself.
 	Speaker string
 	// Stale says that a live node made it long after its step, as one does that
-	// catches up after a restart. It is not news of the present.
+	// catches up after a restart. It is not of the present.
 	Stale bool
 }
 

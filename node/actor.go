@@ -62,8 +62,8 @@ func (n *Node) run() {
 			n.round()
 		case <-n.members:
 			n.noteMembers()
-		case <-n.hurries:
-			n.hurry()
+		case <-n.early:
+			n.exchangeEarly()
 		case <-rowDue.C:
 			n.setClock()
 		case <-working:

@@ -7,9 +7,9 @@ import (
 	"kindred/transport"
 )
 
-// maxHurry is the longest wait for what should not wait for a round. It is about a
+// maxEarlyWait is the longest wait for what should not wait for a round. It is about a
 // round trip over Wi-Fi.
-const maxHurry = 100 * time.Millisecond
+const maxEarlyWait = 100 * time.Millisecond
 
 // rounds is the actor's state for its dealings with neighbours. In lockstep the
 // channels are nil.
@@ -19,7 +19,7 @@ type rounds struct {
 	// a large overlay is costly to draw.
 	members   <-chan struct{}
 	regroup   bool              // the engine has yet to hear of that change
-	hurries   <-chan time.Time  // nil unless a call of hurry is due
+	early     <-chan time.Time  // nil unless a call of exchangeEarly is due
 	addresses map[string]string // the gRPC addresses of possible neighbours
 }
 
@@ -32,7 +32,7 @@ func (n *Node) startRounds() {
 func (n *Node) receive(d transport.Delivery) {
 	n.setClock()
 	n.engine.Receive(d.From, &d.Frame)
-	n.planHurry()
+	n.planEarly()
 }
 
 // catchUp runs a round that has fallen due during a long call.
@@ -58,23 +58,23 @@ func (n *Node) round() {
 
 func (n *Node) noteMembers() {
 	n.members, n.regroup = nil, true
-	n.planHurry()
+	n.planEarly()
 }
 
-func (n *Node) planHurry() {
-	if n.hurries == nil && (n.regroup || n.engine.Hurried()) {
-		n.hurries = time.After(min(n.config.Interval/2, maxHurry))
+func (n *Node) planEarly() {
+	if n.early == nil && (n.regroup || n.engine.EarlyDue()) {
+		n.early = time.After(min(n.config.Interval/2, maxEarlyWait))
 	}
 }
 
-// hurry meets new neighbours between two rounds.
-func (n *Node) hurry() {
+// exchangeEarly meets new neighbours between two rounds.
+func (n *Node) exchangeEarly() {
 	if n.setClock(); n.regroup {
 		n.advance()
 	}
-	n.send(n.engine.Hurry())
-	n.hurries = nil
-	n.planHurry()
+	n.send(n.engine.ExchangeEarly())
+	n.early = nil
+	n.planEarly()
 }
 
 // advance has the engine choose its neighbours, and connects to them.

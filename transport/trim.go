@@ -19,7 +19,7 @@ const heartbeatRounds = learn.MaxAge / 2
 // sent, or nil if it need not go at all.
 func trim(frame, last *peerv1.Frame, interval time.Duration) *peerv1.Frame {
 	trimmed := &peerv1.Frame{Round: frame.GetRound(), Clock: frame.GetClock(), Parts: slices.Clone(frame.GetParts())}
-	news := last == nil || len(frame.GetParts()) != len(last.GetParts())
+	changed := last == nil || len(frame.GetParts()) != len(last.GetParts())
 	silence := heartbeatRounds * interval
 	for i, part := range frame.GetParts() {
 		if r := part.GetReadings(); r != nil {
@@ -28,17 +28,17 @@ func trim(frame, last *peerv1.Frame, interval time.Duration) *peerv1.Frame {
 		before := partAt(last, i)
 		if proto.Equal(part, repeat(before, part.GetWanted())) {
 			trimmed.Parts[i] = &peerv1.Part{Repeat: true, Wanted: part.GetWanted()}
-			news = news || part.GetWanted() != before.GetWanted()
+			changed = changed || part.GetWanted() != before.GetWanted()
 			continue
 		}
-		news = true
+		changed = true
 		if phi := part.GetEstimates().GetPhi(); len(phi) > 0 && slices.Equal(phi, before.GetEstimates().GetPhi()) {
 			trimmed.Parts[i] = proto.CloneOf(part)
 			trimmed.Parts[i].Estimates.Phi, trimmed.Parts[i].Estimates.SamePhi = nil, true
 		}
 	}
 	switch {
-	case news:
+	case changed:
 	case frame.GetRound()-last.GetRound() < uint64(silence/interval):
 		return nil
 	default:

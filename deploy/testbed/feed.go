@@ -89,7 +89,7 @@ func (f *feeder) feedAll(ctx context.Context) {
 	calls.Wait()
 }
 
-// report logs an outcome if it is news.
+// report logs an outcome if it is new.
 func (f *feeder) report(subject, outcome string, err error) {
 	if err != nil {
 		outcome = err.Error()

@@ -92,7 +92,7 @@ func NewFleet(members []Member) *Fleet {
 		f.trials = &rotation{names: undecided}
 	}
 	for _, e := range edges {
-		_ = f.connect(e, MaxNeighbours-maxGuests) // absent or full members are passed over
+		_ = f.connect(e, MaxNeighbours-maxExtra) // absent or full members are passed over
 	}
 	return f
 }

@@ -71,7 +71,7 @@ func TestNobodyExceedsTheLimit(t *testing.T) {
 	for _, name := range names {
 		star = append(star, Member{name, Choice{Listed: names[:1]}})
 	}
-	if got := len(NewFleet(star).Fixed(names[0])); got != MaxNeighbours-maxGuests {
+	if got := len(NewFleet(star).Fixed(names[0])); got != MaxNeighbours-maxExtra {
 		t.Errorf("the hub has %d neighbours", got)
 	}
 	if _, err := FromEdges(names, Complete(names)); err == nil {

@@ -12,9 +12,9 @@ const (
 	epochRounds = 20
 	// keptSlots is how many trial partners a node can keep for good.
 	keptSlots = 4
-	// maxGuests is the most neighbours that trials add to the fixed ones.
-	maxGuests = keptSlots + 2*trialRings
-	// fewLinks marks a peer as needy. It is kept before better-linked ones, or
+	// maxExtra is the most neighbours that trials add to the fixed ones.
+	maxExtra = keptSlots + 2*trialRings
+	// A peer with fewLinks or fewer is kept before better-linked ones, or
 	// a newcomer could find all of its own kind with their slots full.
 	fewLinks = 2
 )
@@ -55,7 +55,7 @@ type Planner struct {
 }
 
 type neighbour struct {
-	guest  bool // not a fixed neighbour
+	extra  bool // not a fixed neighbour
 	kept   bool // stayed from an earlier epoch
 	linked bool
 	held   int  // rounds of this epoch in which the link held
@@ -96,7 +96,7 @@ func (p *Planner) Advance() (changed bool) {
 	case p.ranking.Slots > 0:
 		p.chooseRanked()
 	default:
-		p.chooseGuests()
+		p.chooseKept()
 	}
 	return changed
 }
@@ -138,7 +138,7 @@ func (p *Planner) Behind() bool { return p.stale || !p.Static() && p.latest.afte
 // Trial reports whether neighbour i is only being tried.
 func (p *Planner) Trial(i int) bool {
 	n := &p.neighbours.Peers[i]
-	return n.guest && !n.kept
+	return n.extra && !n.kept
 }
 
 func (p *Planner) endEpoch() {
@@ -175,14 +175,14 @@ func (p *Planner) chooseNeighbours() {
 	}
 	p.neighbours.Set(names, func(string) neighbour { return neighbour{} })
 	for i, name := range names {
-		p.neighbours.Peers[i].guest = !slices.Contains(fixed, name)
+		p.neighbours.Peers[i].extra = !slices.Contains(fixed, name)
 	}
 	p.stale = false
 }
 
-// chooseGuests decides which guests this node would keep if the epoch ended
-// now: those whose link has mostly held, the needy first, then the old.
-func (p *Planner) chooseGuests() {
+// chooseKept decides which extra neighbours this node would keep if the epoch ended
+// now: those whose link has mostly held, those with few links first, then the old.
+func (p *Planner) chooseKept() {
 	p.links = 0
 	for i := range p.neighbours.Peers {
 		n := &p.neighbours.Peers[i]
@@ -193,10 +193,10 @@ func (p *Planner) chooseGuests() {
 	}
 	free := keptSlots
 	for rank := range 4 {
-		needy, old := rank < 2, rank%2 == 0
+		poorlyLinked, old := rank < 2, rank%2 == 0
 		for i := range p.neighbours.Peers {
 			n := &p.neighbours.Peers[i]
-			if free > 0 && n.guest && 2*n.held >= p.rounds && n.kept == old && (n.theirs.Links <= fewLinks) == needy {
+			if free > 0 && n.extra && 2*n.held >= p.rounds && n.kept == old && (n.theirs.Links <= fewLinks) == poorlyLinked {
 				n.keep = true
 				free--
 			}

@@ -44,14 +44,14 @@ func (c crowd) run(rounds int) (oneSided int) {
 }
 
 // kept returns a member's neighbours that are neither fixed nor on trial.
-func (c crowd) kept(name string) (guests []string) {
+func (c crowd) kept(name string) (extras []string) {
 	p := c.planners[name]
 	for i, other := range p.Neighbours() {
 		if !p.Trial(i) && !slices.Contains(p.fleet.Fixed(name), other) {
-			guests = append(guests, other)
+			extras = append(extras, other)
 		}
 	}
-	return guests
+	return extras
 }
 
 func TestEveryoneFindsAndKeepsItsOwnKind(t *testing.T) {
@@ -75,7 +75,7 @@ func TestEveryoneFindsAndKeepsItsOwnKind(t *testing.T) {
 }
 
 // Live members begin an epoch some rounds apart.
-func TestGuestsAreKeptOutOfStep(t *testing.T) {
+func TestExtraNeighboursAreKeptOutOfStep(t *testing.T) {
 	c := newCrowd(30, 5)
 	c.planners[c.names[0]].rounds = epochRounds / 4
 	c.run(20*epochRounds + epochRounds/2)
@@ -86,24 +86,24 @@ func TestGuestsAreKeptOutOfStep(t *testing.T) {
 	if oneSided := c.run(3 * epochRounds); oneSided > 0 {
 		t.Errorf("%d edges are one-sided in the middle of an epoch", oneSided)
 	}
-	for name, guests := range before {
-		for _, guest := range guests {
-			if !slices.Contains(c.kept(name), guest) {
-				t.Errorf("%s has lost %s", name, guest)
+	for name, extras := range before {
+		for _, extra := range extras {
+			if !slices.Contains(c.kept(name), extra) {
+				t.Errorf("%s has lost %s", name, extra)
 			}
 		}
 	}
 }
 
-func TestAGuestGoesWithItsLinkOrItsMembership(t *testing.T) {
+func TestAnExtraNeighbourGoesWithItsLinkOrItsMembership(t *testing.T) {
 	c := newCrowd(30, 1)
 	c.run(3 * epochRounds)
 	host := c.names[0]
-	guests := c.kept(host)
-	if len(guests) < 2 {
-		t.Fatalf("%s keeps only %v", host, guests)
+	extras := c.kept(host)
+	if len(extras) < 2 {
+		t.Fatalf("%s keeps only %v", host, extras)
 	}
-	changed, gone := guests[0], guests[1]
+	changed, gone := extras[0], extras[1]
 	c.kind[changed] = 1
 	if c.run(2 * epochRounds); slices.Contains(c.kept(host), changed) {
 		t.Errorf("%s is kept with no link", changed)

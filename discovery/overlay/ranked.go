@@ -48,7 +48,7 @@ func (p *Planner) epochLength() int {
 }
 
 // chooseRanked decides which neighbours this node would keep if the epoch ended now.
-// A fixed one counts too, since it becomes a guest when the rings change.
+// A fixed one counts too, since it becomes an extra one when the rings change.
 func (p *Planner) chooseRanked() {
 	p.order = p.order[:0]
 	for i := range p.neighbours.Peers {

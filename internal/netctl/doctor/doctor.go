@@ -89,7 +89,7 @@ func (d *Diagnosis) checkNode(s *status) {
 	}
 }
 
-// changeNotedFor is how long, by its node's readings, a change of law is news.
+// changeNotedFor is how long, by its node's readings, a change of law is noted.
 const changeNotedFor = 7 * 24 * time.Hour
 
 // noteChanges adds the recent changes of law. Other events are among their nodes' problems while they last.

@@ -41,7 +41,7 @@ const settlingRounds, idleRounds = 64, 16
 
 // endsAfterStop returns the rounds of a run in which labels stop.
 func (r *recording) endsAfterStop() []learn.Time {
-	if len(r.settings.Monitor)+len(r.Labels.Kept) > 0 { // there is news in every round
+	if len(r.settings.Monitor)+len(r.Labels.Kept) > 0 { // something changes in every round
 		return r.ends
 	}
 	var idle int

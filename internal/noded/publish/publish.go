@@ -23,7 +23,7 @@ const (
 	// maxDelay is how long an estimate waits for a broker that is away. A
 	// subscriber takes whatever arrives for the present.
 	maxDelay = time.Minute
-	// maxEventAge is that of an event which is news. Older ones are found in files.
+	// maxEventAge is that of the oldest event to publish. Older ones are found in files.
 	maxEventAge = 24 * time.Hour
 	// These bound what waits for the broker to about 2 MB. The oldest give way.
 	queuedEstimates, queuedEvents = 8192, 256

@@ -30,7 +30,7 @@ const (
 type PeerServiceClient interface {
 	// Exchange is the one stream of a pair, opened by the node whose name sorts
 	// first. Each end sends a frame with a hello, then a frame for each round
-	// that has news, and otherwise one for every fifth round.
+	// that has changes, and otherwise one for every fifth round.
 	Exchange(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Frame, Frame], error)
 }
 
@@ -63,7 +63,7 @@ type PeerService_ExchangeClient = grpc.BidiStreamingClient[Frame, Frame]
 type PeerServiceServer interface {
 	// Exchange is the one stream of a pair, opened by the node whose name sorts
 	// first. Each end sends a frame with a hello, then a frame for each round
-	// that has news, and otherwise one for every fifth round.
+	// that has changes, and otherwise one for every fifth round.
 	Exchange(grpc.BidiStreamingServer[Frame, Frame]) error
 	mustEmbedUnimplementedPeerServiceServer()
 }
