@@ -92,8 +92,13 @@ func TestIntegrationAHalfUpgradedFleetKeepsRunning(t *testing.T) {
 	upgrade(3)
 	together(stations...)
 	for i, s := range stations {
-		if s.reports("version-mismatch", false); math.Abs(s.predicts()-truth) > 0.1 || s.estimate().GetSamples() != []uint64{550, 0, 550, 500}[i] {
-			t.Errorf("%s predicts %v, with %v", s.Name, s.predicts(), s.estimate())
-		}
+		s.reports("version-mismatch", false)
+		// Until it has linked, a node predicts as the released one did when it was stopped.
+		waitFor(t, func() error {
+			if e := s.estimate(); len(e.GetLinked()) == 0 && i != 1 || math.Abs(s.predicts()-truth) > 0.1 || e.GetSamples() != []uint64{550, 0, 550, 500}[i] {
+				return fmt.Errorf("%s predicts %v, with %v", s.Name, s.predicts(), e)
+			}
+			return nil
+		})
 	}
 }
