@@ -136,6 +136,20 @@ func TestNoCallReadsALongHistory(t *testing.T) {
 	}
 }
 
+// checkServesWhileRelearning lets a relearning begin, and asks for a new row's estimate.
+func checkServesWhileRelearning(t *testing.T, n *node, at learn.Time) {
+	t.Helper()
+	for range 10 {
+		n.Work()
+	}
+	n.Take(intake.Reading{Time: at, Columns: yab, Values: []float64{3, 1, 0}}, live)
+	estimates := n.Estimates()
+	if len(estimates) != 1 || !n.Busy() {
+		t.Fatalf("got %d estimates, want one from before the relearning has ended", len(estimates))
+	}
+	checkNear(t, "the estimate", estimates[0].Value, 3, 0.2)
+}
+
 func TestTheOldModelServesWhileARevisionFromBeforeACrashIsLearned(t *testing.T) {
 	n, rng := lone(t, model(t, "lms", "y", "a", "b")), seeded(1)
 	n.load(minutes(rng, 0, 3000, 2)...)
@@ -143,15 +157,7 @@ func TestTheOldModelServesWhileARevisionFromBeforeACrashIsLearned(t *testing.T) 
 	n.load(append(minutes(rng, 3000, 4000, 2), reading(rng, start, 2))...)
 	n.Engine, _, _ = engine.Restore(n.config, saved)
 	n.Invalidate(start)
-	for range 10 {
-		n.Work()
-	}
-	n.Take(intake.Reading{Time: minute(4000), Columns: yab, Values: []float64{3, 1, 0}}, live)
-	estimates := n.Estimates()
-	if len(estimates) != 1 || !n.Busy() {
-		t.Fatalf("got %d estimates, want one from before the relearning has ended", len(estimates))
-	}
-	checkNear(t, "the estimate", estimates[0].Value, 3, 0.2)
+	checkServesWhileRelearning(t, n, minute(4000))
 	if n.work(); n.first().Counts() != (engine.Counts{Samples: 4001}) {
 		t.Errorf("got %+v, want 4001 samples", n.first().Counts())
 	}
@@ -164,15 +170,7 @@ func TestTheOldModelServesWhileNewRangesAreLearned(t *testing.T) {
 	saved := n.State()
 	m.Ranges["a"] = learn.Range{Min: -1, Max: 9}
 	n.Engine, _, _ = engine.Restore(n.config, saved)
-	for range 10 {
-		n.Work()
-	}
-	n.Take(intake.Reading{Time: minute(3000), Columns: yab, Values: []float64{3, 1, 0}}, live)
-	estimates := n.Estimates()
-	if len(estimates) != 1 || !n.Busy() {
-		t.Fatalf("got %d estimates, want one from before the relearning has ended", len(estimates))
-	}
-	checkNear(t, "the estimate", estimates[0].Value, 3, 0.2)
+	checkServesWhileRelearning(t, n, minute(3000))
 	if n.restart(); n.first().Counts().OutOfRange == 0 {
 		t.Errorf("a restart ended the relearning: %+v", n.first().Counts())
 	}

@@ -55,7 +55,7 @@ func costOf(cmd *exec.Cmd) (c cost, err error) {
 		case <-time.After(10 * time.Millisecond):
 			if process, err := procfs.NewProc(cmd.Process.Pid); err == nil {
 				status, _ := process.NewStatus() // empty if it has just ended
-				c.mebibytes = max(c.mebibytes, float64(status.VmHWM)/(1<<20))
+				c.mebibytes = max(c.mebibytes, float64(status.VmHWM)/mebibyte)
 			}
 		case err := <-done:
 			if err != nil {
