@@ -177,11 +177,13 @@ func (h *house) await(topic string, check func(payload string) bool) {
 }
 
 // awaitSubscriber sends messages about nothing until the node shows that it gets them.
-// It must not have had a reading on the topic yet.
+// It must not have had a reading on the topic yet. They go at QoS 0, so that one still
+// on its way takes no place in the broker's queue if the node then stops.
 func (h *house) awaitSubscriber(node board, topic string) {
 	h.t.Helper()
 	node.await(func(s *controlv1.StatusResponse, _ *controlv1.EstimateResponse) error {
-		if h.send(topic, `{"hello":true}`); !strings.Contains(fmt.Sprint(s.GetProblems()), "hello") {
+		h.wait(h.client.Publish(topic, 0, false, `{"hello":true}`))
+		if !strings.Contains(fmt.Sprint(s.GetProblems()), "hello") {
 			return fmt.Errorf("the node has had no message: %v", s.GetProblems())
 		}
 		return nil
