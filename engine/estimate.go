@@ -29,9 +29,7 @@ type Estimate struct {
 	// If it is NaN, Value stands in for it.
 	Reading float64
 
-	// Suspect is set if a feature is out of range, stuck or absurd.
-	Suspect bool
-	// FeatureFlaw is the worst of those.
+	// FeatureFlaw is the worst among the features, if the row has them all.
 	FeatureFlaw screen.Flaw
 	// FlawedColumn is the last feature column whose reading in this row is out of
 	// range, stuck or absurd by its own past, or "". FlawedValue is that reading.
@@ -44,6 +42,9 @@ type Estimate struct {
 	// Live is set if the row is of the present.
 	Live bool
 }
+
+// Suspect reports whether a feature is out of range, stuck or absurd.
+func (e Estimate) Suspect() bool { return e.FeatureFlaw != screen.Sound }
 
 func (m *Model) estimate(row intake.Row) Estimate {
 	nan := math.NaN()
@@ -61,7 +62,6 @@ func (m *Model) estimate(row intake.Row) Estimate {
 	p := m.fit.predict(row.Time, row.X)
 	p, e.StoodIn = m.widen(p, row)
 	e.FeatureFlaw = max(row.Flaw, features)
-	e.Suspect = e.FeatureFlaw != screen.Sound
 	if e.Uninformed = m.fit.counts.Samples == 0 && p.Value == 0; e.Uninformed {
 		e.Prediction = p
 		return e

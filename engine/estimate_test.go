@@ -29,7 +29,7 @@ func TestAnEstimateNamesItsFlawedColumn(t *testing.T) {
 	n.load(minutes(seeded(1), 0, 200, 2)...)
 	n.Estimates()
 	n.load(intake.Reading{Time: minute(200), Columns: yab, Values: []float64{nan, -9999, 1}}, reading(seeded(1), minute(201), 2))
-	if e := n.Estimates(); e[0].FlawedColumn != "a" || e[0].FlawedValue != -9999 || e[0].FeatureFlaw != screen.Spike || e[1].FlawedColumn != "" || e[1].Suspect {
+	if e := n.Estimates(); e[0].FlawedColumn != "a" || e[0].FlawedValue != -9999 || e[0].FeatureFlaw != screen.Spike || e[1].FlawedColumn != "" || e[1].Suspect() {
 		t.Errorf("got %+v", e)
 	}
 }

@@ -199,7 +199,7 @@ func (e *Engine) collect() {
 // follows its latest labels, and so does better while the sensor lives than it will
 // when that is dead. The monitor therefore weighs a copy that gets no labels.
 func (w *watch) predicted(estimate *Estimate, x []float64) {
-	if !intake.Present(estimate.Value) || estimate.Suspect || estimate.Uninformed || estimate.StoodIn != nil {
+	if !intake.Present(estimate.Value) || estimate.Suspect() || estimate.Uninformed || estimate.StoodIn != nil {
 		return
 	}
 	m := w.model

@@ -22,7 +22,7 @@ func TestAStuckColumnIsAnEvent(t *testing.T) {
 			n.Take(r, file)
 			n.work()
 			for _, e := range n.Estimates() {
-				if sound := name == "y" && e.Reading == 0 || name == "a" && !e.Suspect; sound && e.Model == n.first() && 300 <= i && i < 550 {
+				if sound := name == "y" && e.Reading == 0 || name == "a" && !e.Suspect(); sound && e.Model == n.first() && 300 <= i && i < 550 {
 					t.Fatalf("%s: row %d passed as sound", name, i)
 				}
 			}

@@ -20,7 +20,7 @@ func informed(e engine.Estimate) engine.Estimate {
 }
 
 func prediction(e engine.Estimate) *controlv1.Prediction {
-	p := &controlv1.Prediction{Column: e.Model.Target(), Value: intake.Optional(e.Value), Target: intake.Optional(e.Reading), Suspect: e.Suspect, StoodIn: e.StoodIn}
+	p := &controlv1.Prediction{Column: e.Model.Target(), Value: intake.Optional(e.Value), Target: intake.Optional(e.Reading), Suspect: e.Suspect(), StoodIn: e.StoodIn}
 	if p.Value != nil {
 		p.Margin, p.Alone, p.Low, p.High = intake.Optional(e.Margin), intake.Optional(e.Alone), intake.Optional(e.Low), intake.Optional(e.High)
 	}

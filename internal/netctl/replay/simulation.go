@@ -67,7 +67,7 @@ func (s *simulation) watch(i, _ int) {
 	for _, given := range e.Estimates() {
 		d.addEstimate(estimate{
 			column: slices.Index(e.Models(), given.Model), low: given.Low, high: given.High, reading: math.NaN(),
-			timed: timed{given.Time, prediction{given.Value, given.Margin}, given.Suspect},
+			timed: timed{given.Time, prediction{given.Value, given.Margin}, given.Suspect()},
 		})
 	}
 	for _, given := range e.StandIns() {

@@ -55,7 +55,7 @@ func (r *recording) survey(ctx context.Context, n *node) error {
 		offline.CatchUp(e)
 		for _, given := range e.Estimates() {
 			t, complete := n.truths[slices.Index(e.Models(), given.Model)], !math.IsNaN(given.Value)
-			t.rows = append(t.rows, row{given.Time - r.offset, given.Label, given.FlawedColumn, complete, given.Suspect, given.LabelFlaw != screen.Sound})
+			t.rows = append(t.rows, row{given.Time - r.offset, given.Label, given.FlawedColumn, complete, given.Suspect(), given.LabelFlaw != screen.Sound})
 			t.usable = t.usable || complete
 		}
 	}

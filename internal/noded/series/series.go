@@ -131,7 +131,7 @@ func (q *Query) recall(m *engine.Model) {
 			if e.Time >= q.until {
 				break
 			}
-			if e.Time <= from || e.Suspect || e.Uninformed || math.IsNaN(e.Value) {
+			if e.Time <= from || e.Suspect() || e.Uninformed || math.IsNaN(e.Value) {
 				continue
 			}
 			probe := e.Time.Sub(q.since) / spacing

@@ -234,7 +234,7 @@ func TestAnErrorCodeIsNotPublishedAsSound(t *testing.T) {
 	script := series(60, func(i int, x float64) string { return fmt.Sprintf(`%dm 0 {"x":%v,"y":%v}`, i, x, 2*x+float64(i%3)/10) })
 	o := learnFrom(t, oneTopic, script+`60m 0 {"x":-9999}`+"\n"+`61m 0 {"x":20,"y":-9999}`)
 	feature, label := o.estimates[60], o.estimates[61]
-	if !math.IsNaN(feature.Value) && !feature.Suspect || !math.IsNaN(label.Reading) || math.Abs(label.Value-40) > 0.5 {
+	if !math.IsNaN(feature.Value) && !feature.Suspect() || !math.IsNaN(label.Reading) || math.Abs(label.Value-40) > 0.5 {
 		t.Errorf("the estimates are %+v and %+v", feature, label)
 	}
 }
