@@ -1,6 +1,11 @@
 package engine
 
-import "kindred/intake/screen"
+import (
+	"encoding/binary"
+
+	"kindred/intake/screen"
+	"kindred/learn"
+)
 
 // Counts say what has become of a model's rows. Those of labels follow the history,
 // so a revision adds nothing and unlearning takes some away.
@@ -38,5 +43,35 @@ func (c *Counts) of(flaw screen.Flaw, usable *uint64) *uint64 {
 		return &c.Stuck
 	default:
 		return usable
+	}
+}
+
+// A rowCount is an estimate pass's counts, and how far they go.
+type rowCount struct {
+	Model        uint64 // a digest of its identity and settings
+	Counts       Counts
+	Reading, Row learn.Time // the latest of each that the counts allow for
+}
+
+// RowCounts returns the counts of rows with no label, for [State.RowCounts]. A driver
+// stores them in one piece with each batch of readings: after a crash, the history does
+// not show which labels and older rows have come since the state was saved.
+func (e *Engine) RowCounts() (encoded []byte) {
+	for _, m := range e.models {
+		c := m.estimator.counted
+		c.Reading = m.estimator.countedTo()
+		encoded, _ = binary.Append(encoded, binary.LittleEndian, c) // it fails only for a type of no fixed size
+	}
+	return encoded
+}
+
+// resumeCounts takes the model's part of [Engine.RowCounts], if that is no older than its state.
+func (est *estimator) resumeCounts(encoded []byte) {
+	counts := make([]rowCount, len(encoded)/binary.Size(rowCount{}))
+	_, _ = binary.Decode(encoded, binary.LittleEndian, counts) // it fails only if there are too few bytes
+	for _, c := range counts {
+		if c.Model == est.counted.Model && c.Reading >= est.latest {
+			est.counted = c
+		}
 	}
 }

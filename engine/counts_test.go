@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -55,4 +56,46 @@ func TestARowCountsOnceIfALateSensorLabelsIt(t *testing.T) {
 	checkCounts(t, "as they came", n, want)
 	n.restore(engine.State{})
 	checkCounts(t, "relearned", n, want)
+}
+
+// Two nodes get the same rows, late labels, revisions and older rows. One of them
+// crashes now and then, also while it catches up.
+func TestCrashesChangeNoCount(t *testing.T) {
+	late := intake.Timing{Sensors: map[string]intake.Sensor{"y": {Match: time.Minute}, "a": {}, "b": {}}}
+	for seed := range uint64(20) {
+		m, rng := model(t, "lms", "y", "a", "b"), seeded(seed)
+		m.Ranges["a"] = learn.Range{Min: -2, Max: 2}
+		config := engine.Config{Name: "n", Models: []learn.Model{m}, Timing: []intake.Timing{{}, late}[seed%2]}
+		steady, crashing, readings := newNode(t, config), newNode(t, config), minutes(rng, 0, 3000, 2)
+		saved, changed := crashing.State(), learn.Latest
+		take := func(r intake.Reading) {
+			steady.Take(r, file)
+			crashing.Take(r, file)
+			changed = min(changed, r.Time)
+		}
+		for i, r := range readings {
+			switch earlier := readings[i-rng.IntN(min(i+1, 900))]; rng.IntN(20) {
+			case 0:
+				continue // it may come later, as an older row
+			case 1:
+				take(featuresOf(earlier))
+			case 2, 3:
+				take(labelOf(reading(rng, earlier.Time, 2)))
+			}
+			take(featuresOf(r))
+			switch rng.IntN(1000) {
+			case 0:
+				saved, changed = crashing.State(), learn.Latest
+			case 1, 2, 3:
+				if crashing.crash(saved, changed); rng.IntN(2) == 0 {
+					take(labelOf(readings[i-rng.IntN(min(i+1, 50))]))
+					crashing.crash(saved, changed)
+				}
+				crashing.work()
+			}
+		}
+		steady.wait(time.Minute)
+		crashing.wait(time.Minute)
+		checkCounts(t, fmt.Sprint("seed ", seed), crashing, steady.first().Counts())
+	}
 }

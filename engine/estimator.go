@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,7 +18,7 @@ type estimator struct {
 
 	latest   learn.Time // of the readings that the joiner has had
 	live     bool       // the last of them was
-	counts   Counts     // of rows with no label; the fit counts the others
+	counted  rowCount   // the rows with no label; the fit counts the others
 	activity activity
 	runs     []run // by column
 	standIns
@@ -26,8 +27,13 @@ type estimator struct {
 func (est *estimator) start(m *Model) {
 	*est = estimator{model: m, joiner: intake.NewJoiner(m.spec), latest: learn.Earliest}
 	est.emit, est.runs = est.row, slices.Repeat([]run{{start: learn.Earliest}}, len(m.Columns()))
+	est.counted = rowCount{Model: fingerprint(fmt.Sprint(m.identity.Fingerprint(), m.settings())), Reading: learn.Earliest, Row: learn.Earliest}
 	est.standIn()
 }
+
+// countedTo returns the time of the latest reading that the counts allow for. After a
+// crash they are ahead of the joiner, until it has caught up.
+func (est *estimator) countedTo() learn.Time { return max(est.latest, est.counted.Reading) }
 
 // take joins a reading if it is the newest, or says that it is. An older one is only
 // counted, and one that [Model.catchUp] has yet to reach is left to that.
@@ -39,7 +45,7 @@ func (est *estimator) take(reading intake.Reading, o Origin, change intake.Chang
 		if !est.postpone(reading, o) {
 			est.join(reading, o)
 		}
-	case change == intake.Added && reading.Time <= est.latest && m.hasFeature(reading):
+	case change == intake.Added && reading.Time <= est.countedTo() && m.hasFeature(reading):
 		est.count(est.joiner.Peek(reading))
 	}
 }
@@ -60,14 +66,14 @@ func (est *estimator) count(row intake.Row) {
 		row.Flaw = screen.Missing
 	}
 	if math.IsNaN(row.Y) && !est.model.inBase(row.Time) {
-		*est.counts.of(row.Flaw, &est.counts.Unlabelled)++
+		*est.counted.Counts.of(row.Flaw, &est.counted.Counts.Unlabelled)++
 	}
 }
 
 // beforeStore calls uncount for a reading that is about to be stored, if it may be a late label.
 func (est *estimator) beforeStore(reading intake.Reading) {
 	m := est.model
-	if reading.Time > est.latest && (!m.spec.Late() || m.catchingUp()) {
+	if reading.Time > est.countedTo() && (!m.spec.Late() || m.catchingUp()) {
 		return
 	}
 	var stored intake.Reading
@@ -83,13 +89,13 @@ func (est *estimator) beforeStore(reading intake.Reading) {
 // uncount is given a reading, and what the history had of that time before it. If it
 // labels a row that was counted with no label, the row is the fit's to count from now on.
 func (est *estimator) uncount(reading, stored intake.Reading) {
-	m, count := est.model, &est.counts.Unlabelled
+	m, count := est.model, &est.counted.Counts.Unlabelled
 	switch {
 	case !m.hasLabel(reading) || m.hasLabel(stored) || m.inBase(reading.Time):
 		return
 	case m.hasFeature(stored) && !est.openAt(stored.Time):
 		// Alone, the stored reading may lack a feature that its row had from another.
-		if flawed := est.counts.of(est.joiner.Peek(stored).Flaw, count); *flawed > 0 {
+		if flawed := est.counted.Counts.of(est.joiner.Peek(stored).Flaw, count); *flawed > 0 {
 			count = flawed
 		}
 	case !m.spec.Late() || m.hasFeature(reading):
@@ -100,7 +106,10 @@ func (est *estimator) uncount(reading, stored intake.Reading) {
 
 // row counts and estimates a row that the joiner has closed.
 func (est *estimator) row(row intake.Row) {
-	if est.count(row); est.model.catchingUp() {
+	if row.Time > est.counted.Row || !est.model.catchingUp() {
+		est.count(row)
+	}
+	if est.counted.Row = max(est.counted.Row, row.Time); est.model.catchingUp() {
 		return
 	}
 	estimate, e := est.model.estimate(row), est.model.engine

@@ -123,7 +123,7 @@ func (m *Model) Learner() learn.Learner {
 }
 
 // Counts returns what has become of the rows.
-func (m *Model) Counts() Counts { return m.fit.counts.plus(m.estimator.counts) }
+func (m *Model) Counts() Counts { return m.fit.counts.plus(m.estimator.counted.Counts) }
 
 // Score tallies the recent labels' predictions, with neighbours and without.
 func (m *Model) Score() (together, alone Tally) {

@@ -88,8 +88,7 @@ func throughCrashes(n *node, rng *rand.Rand, readings []intake.Reading) {
 	for _, i := range rng.Perm(len(readings) / size) {
 		saved := n.State()
 		n.load(readings[i*size : (i+1)*size]...)
-		n.restore(saved)
-		n.Invalidate(readings[i*size].Time)
+		n.crash(saved, readings[i*size].Time)
 	}
 }
 
@@ -110,7 +109,7 @@ func TestTheSameReadingsGiveTheSameModel(t *testing.T) {
 			got.wait(time.Minute)
 			what := fmt.Sprint(name, ", seed ", seed)
 			checkSame(t, what, got, want)
-			if g, w := got.first().Counts().Rows(), want.first().Counts().Rows(); g != w && name != "crashes" {
+			if g, w := got.first().Counts().Rows(), want.first().Counts().Rows(); g != w {
 				t.Errorf("%s: %d rows were counted, want %d", what, g, w)
 			}
 		}

@@ -109,8 +109,9 @@ func (m *Model) catchUp() {
 	for r := range m.engine.history.After(m.unseen) {
 		if m.see(r); r.Time > est.latest {
 			est.latest = r.Time
-			est.joiner.Add(r, est.emit)
-			est.uncount(r, intake.Reading{})
+			if est.joiner.Add(r, est.emit); r.Time > est.counted.Reading {
+				est.uncount(r, intake.Reading{})
+			}
 		}
 		if readings++; readings == stepReadings {
 			m.unseen = r.Time

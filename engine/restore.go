@@ -50,7 +50,9 @@ func Restore(c Config, s State) (*Engine, []Resumption, error) {
 	e.traffic.Rounds, e.exclusions, e.dormant = s.Rounds, s.exclusions, slices.Clone(s.Models)
 	resumptions := make([]Resumption, len(e.models))
 	for i, m := range e.models {
-		resumptions[i] = m.resume()
+		if resumptions[i] = m.resume(); resumptions[i].Outcome == Resumed {
+			m.estimator.resumeCounts(s.RowCounts)
+		}
 		m.lagging, m.unseen = true, min(m.unseen, m.estimator.latest)
 		m.catchUp() // one step is enough unless much has come since the save
 	}
@@ -134,7 +136,7 @@ func (m *Model) load(s *SavedModel) error {
 		m.estimator.start(m)
 		return err
 	}
-	m.fit, m.period, m.lastLabel, m.estimator.counts = f, f.period, s.LastLabel, s.RowCounts
+	m.fit, m.period, m.lastLabel, m.estimator.counted.Counts = f, f.period, s.LastLabel, s.RowCounts
 	m.invalidate(s.Outdated)
 	return nil
 }

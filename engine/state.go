@@ -19,6 +19,8 @@ type State struct {
 	Monitors map[string][]byte `json:"monitors,omitempty"` // by column
 	Rounds   uint64            `json:"rounds"`
 	exclusions
+	// RowCounts is the driver's latest [Engine.RowCounts], if it has any.
+	RowCounts []byte `json:"-"`
 }
 
 // A SavedModel is one model's share of a [State].
@@ -87,7 +89,7 @@ func (e *Engine) State() State {
 		s.Models = append(s.Models, SavedModel{
 			Identity: m.identity, Settings: m.settings(), Fit: m.fit.save(), Base: m.base,
 			Outdated: min(m.outdated, m.unseen+1), LastLabel: m.lastLabel, Seen: m.seen, ChangeRaised: m.changeRaised,
-			Rows: learn.Save(&m.estimator), RowCounts: m.estimator.counts,
+			Rows: learn.Save(&m.estimator), RowCounts: m.estimator.counted.Counts,
 		})
 	}
 	s.Models = append(s.Models, e.dormant...)

@@ -62,7 +62,7 @@ func lone(t testing.TB, models ...learn.Model) *node {
 // restore starts the node again, with its present config and history.
 func (n *node) restore(state engine.State) []engine.Resumption {
 	n.t.Helper()
-	var decoded engine.State
+	decoded := engine.State{RowCounts: state.RowCounts}
 	text, err := json.Marshal(state)
 	if err == nil {
 		err = json.Unmarshal(text, &decoded)
@@ -81,6 +81,19 @@ func (n *node) restore(state engine.State) []engine.Resumption {
 }
 
 func (n *node) restart() []engine.Resumption { return n.restore(n.State()) }
+
+// crash starts the node again from an earlier state, since which its history has
+// changed from some time on. It leaves the catching up to do.
+func (n *node) crash(saved engine.State, changed learn.Time) {
+	n.t.Helper()
+	saved.RowCounts = n.RowCounts()
+	var err error
+	if n.Engine, _, err = engine.Restore(n.config, saved); err != nil {
+		n.t.Fatal(err)
+	}
+	n.Invalidate(changed)
+	n.Tick(n.now)
+}
 
 func (n *node) work() {
 	for n.Work() {

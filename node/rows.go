@@ -84,6 +84,7 @@ func (n *Node) journaled(ctx context.Context, f func() error) error {
 	write, err := ask(ctx, n, func() (*store.Write, error) {
 		err := f()
 		n.drain()
+		n.markCounts()
 		return n.store.Append(), err
 	})
 	_ = write.Wait() // the store logs and reports a failure

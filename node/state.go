@@ -12,12 +12,15 @@ import (
 	"kindred/internal/lists"
 	"kindred/internal/noded/store"
 	"kindred/learn"
+	statev1 "kindred/proto/kindred/state/v1"
 )
 
 const (
 	// rejoinPeers is how many of the present members the saved state should name.
 	// With fewer it is saved at once, so that a power cut cannot strand the node.
 	rejoinPeers = 3
+	// countsMark names the mark that holds the engine's counts of rows.
+	countsMark = "node/row-counts"
 )
 
 // saves is what the actor knows of its saves. The store does the writing.
@@ -44,6 +47,7 @@ func (n *Node) resume() error {
 		return err
 	}
 	changed := n.store.ChangedSince(state)
+	state.Engine.RowCounts = n.store.Mark(countsMark).GetMark()
 	var resumptions []engine.Resumption
 	if n.engine, resumptions, err = engine.Restore(config.engine(n.store.Readings()), state.Engine); err != nil {
 		return err
@@ -116,8 +120,16 @@ func (n *Node) save() *store.Write {
 	}
 	s := &n.saves
 	s.peers, s.due = n.gossip.Known(), false
+	n.markCounts()
 	s.saving = n.store.Save(store.State{Engine: n.engine.State(), Peers: s.peers})
 	return s.saving
+}
+
+// markCounts stores the counts of rows in one piece with the readings that they count.
+func (n *Node) markCounts() {
+	if counts := n.engine.RowCounts(); !slices.Equal(counts, n.store.Mark(countsMark).GetMark()) {
+		n.store.SetMark(&statev1.Source{Name: countsMark, Mark: counts})
+	}
 }
 
 // saveUnlessSaving keeps saves from piling up behind a slow card.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"kindred/internal/netctl/fleet"
+	"kindred/internal/netctl/fleet/fleettest"
 )
 
 // wantLearned checks that n has learned these rows of "a,b,y", in order, once each.
@@ -203,4 +204,32 @@ func TestInjectStopsAtAnotherMembersRowWithNoNodeColumn(t *testing.T) {
 	ctl(t, nodes[0], "inject", file, "--node-column=Station").OK(t)
 	wantLearned(t, nodes[0], []string{rows[0], rows[2]})
 	wantLearned(t, nodes[1], rows[1:2])
+}
+
+// A stream that is still open has had no save.
+func TestRowsAreCountedAsBeforeAfterAKill(t *testing.T) {
+	rows := hourly(2024, xyRows(1, 60, 1))
+	for name, c := range map[string]struct {
+		header string
+		rows   []string
+		want   []string
+	}{
+		"late labels": {"time,y", cut(rows[20:35], 0, 3), []string{`"samples":15,`, `"unlabelled":25,`}},
+		"older rows":  {"time,a,b", cut(rows[:20], 0, 1, 2), []string{`"samples":0,`, `"unlabelled":60,`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := startDurable(t, "n")
+			ctl(t, n, "inject", "--unlabelled", csvFile(t, "time,a,b", cut(rows[20:], 0, 1, 2))).OK(t)
+			stream := inBackground(t, ctlCommand(t, n, "inject", "--unlabelled", "-"))
+			stream.send(t, csvText(c.header, c.rows))
+			counted := func() error { return lacking(ctl(t, n, "status", "--json").Stdout, c.want...) }
+			fleettest.Eventually(t, counted)
+			stream.send(t, c.rows[0]+"7777\n") // a revision, which is sent once the journal has the rest
+			eventuallyPrints(t, n, "7777", "history")
+			restart(t, n)
+			if err := counted(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
 }
