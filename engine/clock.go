@@ -49,6 +49,10 @@ func (c *clock) set(now learn.Time) {
 // ahead reports whether a time is too far in the future for a live node.
 func (c *clock) ahead(t learn.Time) bool { return c.live && c.now.Dated() && t > c.now.Add(maxAhead) }
 
+// Misdated reports whether t cannot be the date of a reading, so that [Engine.Take]
+// would find that another place.
+func (e *Engine) Misdated(t learn.Time) bool { return !t.Dated() || e.clock.ahead(t) }
+
 // place returns the time under which a reading is stored, given that of the latest.
 func (c *clock) place(t learn.Time, o Origin, latest learn.Time) learn.Time {
 	if o.Unstamped {

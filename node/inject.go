@@ -69,7 +69,11 @@ func (n *Node) inject(job *injection) error {
 	counts := [...]*uint64{intake.Unchanged: &response.Unchanged, intake.Added: &response.Added, intake.Extended: &response.Extended, intake.Revised: &response.Revised}
 	refused := n.store.Status().Refused
 	for full := false; !full && job.taken < job.rows.count; job.taken++ {
-		*counts[n.take(job.taken, job.rows.reading(job.taken), origin)]++
+		r, change := job.rows.reading(job.taken), intake.Unchanged
+		if untimed || !request.GetDated() || !n.store.Received(r, n.engine.Misdated(r.Time)) {
+			change = n.take(job.taken, r, origin)
+		}
+		*counts[change]++
 		full = source == "" && n.store.Full()
 	}
 	response.Refused += n.store.Status().Refused - refused

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -73,9 +74,49 @@ func TestInjectLearnsRowsWithWrongDatesOnce(t *testing.T) {
 	file := csvFile(t, header, dated[:60])
 	first := ctl(t, n, "inject", file)
 	wantPhrases(t, first.OK(t)+first.Stderr, "60 learned from", "such as 1970-01-01 00:00:00", "such as 2099-01-01 00:00:00")
-	wantPhrases(t, ctl(t, n, "inject", file).OK(t), "passed over 40 rows", "0 learned from")
+	wantPhrases(t, ctl(t, n, "inject", file).OK(t), "not learned again: 60 rows", ": 0 learned from")
 	ctl(t, n, "inject", csvFile(t, header, dated)).OK(t) // the file has grown
 	wantLearned(t, n, rows)
+}
+
+func TestInjectKnowsRowsThatWereAheadOnceTheirDatesHaveCome(t *testing.T) {
+	n, rows := startDurable(t, "n"), xyRows(1, 20, 1)
+	fleettest.Binary(t, "netctl") // building it takes longer than soon
+	const soon, day = 3 * time.Second, 24 * time.Hour
+	valid, dated := time.Now().Add(soon), slices.Clone(rows)
+	for i := range dated { // only the first comes within a day of the clock
+		dated[i] = valid.Add(day+time.Duration(i)*time.Hour).Format(time.RFC3339) + "," + rows[i]
+	}
+	file := csvFile(t, "time,a,b,y", dated)
+	wantOutcome(t, n, outcomeJSON{Rows: 20, Added: 20}, file)
+	restart(t, n)
+	fleettest.Eventually(t, func() error {
+		if time.Now().Before(valid) {
+			return errors.New("the first row is still over a day ahead")
+		}
+		return nil
+	})
+	wantOutcome(t, n, outcomeJSON{Rows: 20, Unchanged: 20}, file)
+	wantLearned(t, n, rows)
+}
+
+func TestInjectLearnsAStreamWithWrongDatesOnce(t *testing.T) {
+	const header = "time,a,b,y"
+	for _, year := range []int{1970, 2099, 9999} {
+		n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 40, 1)
+		send := func(dated []string, want string, flags ...string) {
+			t.Helper()
+			wantPhrases(t, ctlWithInput(t, n, csvText(header, dated), append([]string{"inject", "-"}, flags...)...).OK(t), want)
+		}
+		dated := hourly(year, rows[:30])
+		send(dated[:20], ": 20 learned from")
+		send(dated[:20], ": 0 learned from")
+		send(dated, ": 10 learned from")
+		wantOutcome(t, n, outcomeJSON{Rows: 30, Unchanged: 30}, csvFile(t, header, dated))
+		send(hourly(year, rows[30:]), ": 10 learned from") // the clock has started over
+		send(dated[:5], ": 5 learned from", "--from-start")
+		wantLearned(t, n, slices.Concat(rows, rows[:5]))
+	}
 }
 
 func TestInjectSendsNothingOfAFileThatMixesDevices(t *testing.T) {
@@ -100,9 +141,12 @@ func TestInjectGoesOnWhenALogGainsMoreWrongDates(t *testing.T) {
 	first := append([]string{"1970-01-01 00:00:10," + rows[20], "1970-01-01 00:01:10," + rows[21]}, dated[:10]...)
 	second := append([]string{"1970-01-01 00:00:12," + rows[22], "1970-01-01 00:01:12," + rows[23]}, dated[10:]...)
 	ctl(t, n, "inject", csvFile(t, "time,a,b,y", first)).OK(t)
-	grown := ctl(t, n, "inject", csvFile(t, "time,a,b,y", slices.Concat(first, second)))
-	wantPhrases(t, grown.OK(t), "New: 10 rows")
-	wantPhrases(t, grown.Stderr, "are left out", "--from-start")
+	grown := csvFile(t, "time,a,b,y", slices.Concat(first, second))
+	wantOutcome(t, n, outcomeJSON{Rows: 24, Added: 12, Unchanged: 12}, grown)
+	wantOutcome(t, n, outcomeJSON{Rows: 24, Unchanged: 24}, grown)
+	if got := estimatesOf(t, n)[0].Samples; got != 24 {
+		t.Errorf("%d samples, want 24", got)
+	}
 }
 
 func TestInjectSortsTheRestOfAFileThatBeginsInOrder(t *testing.T) {

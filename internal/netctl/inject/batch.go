@@ -74,16 +74,12 @@ func newBatcher(job Job, directory *route.Directory, asked int) *batcher {
 
 // take adds a row to the batch, unless its node has it or is left out.
 func (b *batcher) take(ctx context.Context, s *source, node string, r intake.Reading, line int) (err error) {
-	key := feedKey{node: node}
-	if s.clock == input.Dated && !s.stream {
-		key.early, key.ahead = !r.Time.Dated(), r.Time > b.latestDate
-	}
-	f, open := s.feeds[key]
+	f, open := s.feeds[node]
 	if !open {
-		if f, err = b.open(ctx, s, key, r); err != nil {
+		if f, err = b.open(ctx, s, node, r); err != nil {
 			return &table.Error{File: s.name, Line: line, Err: err}
 		}
-		s.feeds[key] = f
+		s.feeds[node] = f
 	}
 	if f == nil {
 		return nil
@@ -92,6 +88,11 @@ func (b *batcher) take(ctx context.Context, s *source, node string, r intake.Rea
 		f.taken = append(f.taken, r.Time)
 	} else if _, done := slices.BinarySearch(f.taken, r.Time); done {
 		return nil
+	}
+	if ahead := r.Time > b.latestDate; f.dated && (ahead || !r.Time.Dated()) && !f.noted[ahead] {
+		f.noted[ahead] = true
+		b.note(fmt.Sprintf("%s has dates that cannot be right, such as %s. Node %s takes those rows as its next ones.",
+			s.name, r.Time.UTC().Format(time.DateTime), f.node.Self.GetNode()))
 	}
 	b.filling.rows++
 	has, err := f.count(r, b.asked)
@@ -116,7 +117,7 @@ func (b *batcher) add(f *feed, r intake.Reading, has bool) *part {
 	p := f.part
 	if p == nil || len(p.request.Rows.Columns) < len(r.Columns) {
 		rows := &controlv1.Rows{Columns: r.Columns, Values: make([]float64, 0, f.lastSize)}
-		p = &part{feed: f, request: &controlv1.InjectRequest{Rows: rows, History: f.history, Source: f.markName, FirstRow: f.read.rows - 1}}
+		p = &part{feed: f, request: &controlv1.InjectRequest{Rows: rows, History: f.history, Dated: f.dated && !b.FromStart, Source: f.markName, FirstRow: f.read.rows - 1}}
 		f.part, b.filling.parts = p, append(b.filling.parts, p)
 	}
 	p.end, p.request.Digest = f.read, f.read.digest
@@ -139,24 +140,21 @@ func (b *batcher) flush() error {
 }
 
 // open begins a feed at its first reading. It returns nil if the node is left out.
-func (b *batcher) open(ctx context.Context, s *source, key feedKey, first intake.Reading) (*feed, error) {
-	node, err := b.directory.Pick(ctx, key.node, b.Only)
+func (b *batcher) open(ctx context.Context, s *source, name string, first intake.Reading) (*feed, error) {
+	node, err := b.directory.Pick(ctx, name, b.Only)
 	if node == nil {
 		return nil, err
 	}
-	f := &feed{source: s, node: node, layout: layout{node: node.Self}, history: !s.stream && b.pace == nil}
+	f := &feed{source: s, node: node, layout: layout{node: node.Self}, history: !s.stream && b.pace == nil, noted: make(map[bool]bool)}
 	if f.history && node.Self.GetPaused() {
 		return nil, fmt.Errorf("node %s is paused, and would learn nothing: run netctl resume first", node.Self.GetNode())
 	}
 	// Rows of the present that have no date take the time of their arrival.
 	f.timed = keepsHistory(node.Self) && (s.clock == input.Dated || f.history)
-	if f.misdated = f.timed && (key.early || key.ahead); f.misdated {
-		b.note(fmt.Sprintf("%s has dates that cannot be right, such as %s. Node %s takes those rows once, as its next ones.",
-			s.name, first.Time.UTC().Format(time.DateTime), node.Self.GetNode()))
-	} else if f.timed && s.clock == input.Dated {
+	if f.dated = f.timed && s.clock == input.Dated; f.dated {
 		return f, nil
 	}
-	row := firstRow{node, f.after(mark{}, first, b.asked).digest}
+	row := firstRow{node, mark{}.after(first, b.asked).digest}
 	b.alike[row]++
 	f.markName = fmt.Sprintf("inject/%016x/%d", row.digest, b.alike[row])
 	reply, err := node.Progress(ctx, &controlv1.ProgressRequest{Source: f.markName})

@@ -19,31 +19,17 @@ type source struct {
 	stream bool
 	// sortable says that rows are taken as they come, and may yet be read again in order.
 	sortable bool
-	feeds    map[feedKey]*feed // nil for a node that is left out
+	feeds    map[string]*feed // by node; nil for one that is left out
 }
 
 func newSource(name string, clock input.Clock) *source {
-	return &source{name: name, clock: clock, feeds: make(map[feedKey]*feed)}
-}
-
-// A feedKey sets a file's rows with a wrong date apart. A node stores those under
-// another time, and so cannot know them by it.
-type feedKey struct {
-	node         string
-	early, ahead bool
+	return &source{name: name, clock: clock, feeds: make(map[string]*feed)}
 }
 
 // checkComplete refuses a source that has ended without the rows that a node has of it.
-// Rows with wrong dates do not stop the others: a board with no clock logs a few more
-// after each start, and sorting puts those among the earlier ones.
-func (job Job) checkComplete(s *source) error {
-	for key, f := range s.feeds {
-		switch {
-		case f == nil || !f.skipping:
-		case f.misdated && s.feeds[feedKey{node: key.node}] != nil:
-			job.note(fmt.Sprintf("Those rows of %s are left out, since node %s has had others that begin alike. To learn them all again, add --from-start.",
-				s.name, f.node.Self.GetNode()))
-		default:
+func (s *source) checkComplete() error {
+	for _, f := range s.feeds {
+		if f != nil && f.skipping {
 			return f.changed()
 		}
 	}
@@ -63,13 +49,14 @@ type feed struct {
 	markName string
 	history  bool // it is a file that is sent at full speed
 	timed    bool // its rows carry their times
-	misdated bool
+	dated    bool // those are dates
 
 	// The rest is the reader's until that has ended.
 	layout   layout
-	taken    []learn.Time // of the rows that came while the source was sortable
-	part     *part        // in the batch that is being filled, or nil
-	lastSize int          // of the part before, as a guess at the next one's
+	taken    []learn.Time  // of the rows that came while the source was sortable
+	part     *part         // in the batch that is being filled, or nil
+	noted    map[bool]bool // a wrong date has been named, by whether it was ahead
+	lastSize int           // of the part before, as a guess at the next one's
 
 	read     mark
 	stored   mark // what the node had when the feed began
@@ -80,13 +67,10 @@ type feed struct {
 
 // after returns the mark one row on. It digests numbers and not text, so a file
 // that was saved again in another dialect is still the same.
-func (f *feed) after(m mark, r intake.Reading, asked int) mark {
+func (m mark) after(r intake.Reading, asked int) mark {
 	// An odd multiplier, 2^64 over the golden ratio, and a rotation are both
 	// one-to-one, so a change to any one value always changes the digest.
 	const multiplier = 0x9e3779b97f4a7c15
-	if f.misdated {
-		m.digest ^= uint64(r.Time)
-	}
 	for _, v := range r.Values[:asked] {
 		m.digest = bits.RotateLeft64((m.digest^math.Float64bits(v))*multiplier, 29) + 1
 	}
@@ -100,7 +84,7 @@ func (f *feed) begin(stored *controlv1.Progress, job Job) error {
 	unfinished := f.stored.rows > 0 && !stored.GetFinished()
 	switch {
 	case job.FromStart:
-	case job.Resume || f.misdated:
+	case job.Resume:
 		f.skipping = f.stored.rows > 0
 	case unfinished && f.source.stream:
 		// A live sensor can repeat a reading, and rows passed over would be gone.
@@ -118,13 +102,13 @@ func (f *feed) count(r intake.Reading, asked int) (has bool, err error) {
 		f.read.rows++
 		return false, nil
 	}
-	f.read, has = f.after(f.read, r, asked), f.skipping
+	f.read, has = f.read.after(r, asked), f.skipping
 	switch {
 	case f.read == f.stored && has:
 		f.skipped, f.skipping = f.read.rows, false
 	case f.read == f.stored:
 		f.repeated = f.read.rows
-	case f.read.rows == f.stored.rows && has && !f.misdated:
+	case f.read.rows == f.stored.rows && has:
 		return has, f.changed()
 	}
 	return has, nil

@@ -1,11 +1,11 @@
 // Package inject sends the rows of tables to their nodes, so that each is learned
 // once even if it has to be run several times.
 //
-// A row with a date needs nothing for that, since a node knows it by its time. For
-// other rows, a node stores a mark with each batch: how many it has of that table,
-// and their digest. A later run passes over the marked rows if they are the same.
-// Marks are closed only when every row of every table is on disk; after that, the
-// same table is taken for new data, unless its rows have dates that are wrong.
+// A row with a date needs nothing for that, since a node knows it by its time or, if
+// that cannot be right, by its time and values. For other rows, a node stores a mark with
+// each batch: how many it has of that table, and their digest. A later run passes over
+// the marked rows if they are the same. Marks are closed only when every row of every
+// table is on disk; after that, the same table is taken for new data.
 package inject
 
 import (

@@ -137,7 +137,7 @@ func (r *reader) readInOrder(ctx context.Context, path string) error {
 	for {
 		row, err := t.Next()
 		if errors.Is(err, io.EOF) {
-			return cmp.Or(r.checkColumns(t), r.checkComplete(s))
+			return cmp.Or(r.checkColumns(t), s.checkComplete())
 		} else if err != nil {
 			return err
 		}
@@ -182,7 +182,7 @@ func (r *reader) readSorted(ctx context.Context, s *source, paths ...string) err
 			return err
 		}
 	}
-	return r.checkComplete(s)
+	return s.checkComplete()
 }
 
 func (job Job) note(sentence string) { fmt.Fprint(job.Progress, output.Line("%s", sentence)) }

@@ -134,14 +134,15 @@ func (s *Store) Full() bool {
 // write is done they outlive SIGKILL, and after the next Sync a power cut.
 func (s *Store) Append() *Write {
 	write := s.record()
-	pruned := s.readings.prune(s.targets)
+	others := s.standIns.prune(s.limit/standInShare, nil) + s.receipts.prune(s.limit/receiptShare, nil)
+	pruned := s.readings.prune(s.limit-s.limit/standInShare-s.receipts.bytes, s.targets)
 	s.ledger.Pruned += pruned
-	pruned += s.standIns.prune(nil)
 	switch {
 	case s.disk.report().Failure != nil:
 		s.readings.shed(s.targets)
 		s.standIns.shed(nil)
-	case s.disk != nil && pruned > 0, s.Full():
+		s.receipts.shed(nil)
+	case s.disk != nil && pruned+others > 0, s.Full():
 		s.commit(nil) // the next batch is learned meanwhile, and its record waits for it
 	}
 	return write
@@ -155,21 +156,23 @@ func (s *Store) record() *Write {
 	if d == nil {
 		return nil
 	}
-	if s.readings.changes.len()+s.standIns.changes.len()+len(s.newNotes.Marks)+len(s.newNotes.Events) == 0 {
+	if s.readings.changes.len()+s.standIns.changes.len()+s.receipts.changes.len()+len(s.newNotes.Marks)+len(s.newNotes.Events) == 0 {
 		return d.last
 	}
 	s.ledger.Sequence++
 	entry := entryOf(&statev1.Record{
 		Sequence: s.ledger.Sequence, Added: s.ledger.Added, Refused: s.ledger.Refused,
-		Readings: s.readings.changes.message(false), StandIns: s.standIns.changes.message(true), Notes: s.newNotes,
+		Readings: s.readings.changes.message(readingKind), StandIns: s.standIns.changes.message(standInKind),
+		Receipts: s.receipts.changes.message(receiptKind), Notes: s.newNotes,
 	})
 	d.journaled += len(entry)
 	return d.enqueue(func() error { return d.journal.append(entry) }, false)
 }
 
 func (s *Store) clearChanges() {
-	s.readings.changes.clear()
-	s.standIns.changes.clear()
+	for _, series := range s.series() {
+		series.changes.clear()
+	}
 	s.newNotes.Marks, s.newNotes.Events = nil, nil
 }
 
@@ -201,8 +204,9 @@ func (s *Store) Save(state State) *Write {
 // there is one.
 func (s *Store) commit(state *State) *Write {
 	d, db, version := s.disk, &s.db, binary.AppendUvarint(nil, format)
-	s.readings.flushAll()
-	s.standIns.flushAll()
+	for _, series := range s.series() {
+		series.flushAll()
+	}
 	db.set(key{bucket: formatBucket}, appendChecksum(version, version))
 	db.put(key{bucket: ledgerBucket}, s.ledger)
 	db.put(key{bucket: marksBucket}, &statev1.Notes{Marks: s.notes.Marks})

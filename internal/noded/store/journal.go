@@ -30,7 +30,7 @@ const lengthBytes = 4
 
 // replay passes on the records that are whole. A crash may cut the last one short,
 // or leave zeros after it; anything else that cannot be read is damage.
-func (j *journal) replay(apply func(record *statev1.Record, readings, standIns *rows)) (damaged bool, err error) {
+func (j *journal) replay(apply func(record *statev1.Record, changes [kinds]*rows)) (damaged bool, err error) {
 	text, err := os.ReadFile(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -46,11 +46,12 @@ func (j *journal) replay(apply func(record *statev1.Record, readings, standIns *
 		errRecord := unseal(value, into(record))
 		readings, errReadings := rowsOf(record.GetReadings())
 		standIns, errStandIns := rowsOf(record.GetStandIns())
-		if cmp.Or(errRecord, errReadings, errStandIns) != nil {
+		receipts, errReceipts := rowsOf(record.GetReceipts())
+		if cmp.Or(errRecord, errReadings, errStandIns, errReceipts) != nil {
 			damaged = damaged || slices.ContainsFunc(rest, func(b byte) bool { return b != 0 })
 			continue
 		}
-		apply(record, readings, standIns)
+		apply(record, [...]*rows{readings, standIns, receipts})
 		j.size = int64(len(text) - len(rest))
 	}
 	return damaged, err

@@ -28,6 +28,9 @@ const (
 
 	// Of the limit, one part in standInShare is for stand-ins.
 	standInShare = 8
+	// Receipts take up to one part in receiptShare from the readings, which is enough for
+	// one with each row of four columns.
+	receiptShare = 4
 	// The latest part in recentShare is pruned last, since its labels may yet come.
 	recentShare = 8
 	// Pruning frees one part in pruneShare more than it must, so that it is rare. More
@@ -127,13 +130,13 @@ func nearLabels(blocks []*block, targets []string) []bool {
 	return near
 }
 
-// prune brings the series within its limit, and returns how many readings went.
-func (s *Series) prune(targets []string) uint64 {
-	if s.bytes <= s.limit {
+// prune brings the series within so many bytes, and returns how many readings went.
+func (s *Series) prune(limit int64, targets []string) uint64 {
+	if s.bytes <= limit {
 		return 0
 	}
 	s.flushAll()
-	return s.remove(surplus(s.blocks, s.limit, targets))
+	return s.remove(surplus(s.blocks, limit, targets))
 }
 
 // shed bounds the readings that wait for a failed disk. Those that go are lost.

@@ -28,10 +28,10 @@ func (f *file) salvage(found func(id uint64, value []byte, summary *statev1.Summ
 				return nil
 			}
 			return unseal(value, func(data []byte) error {
-				rows, standIns, err := decodeBlock(data)
+				rows, k, err := decodeBlock(data)
 				if err == nil {
 					id, gap = binary.BigEndian.Uint64(next), 0
-					found(id, bytes.Clone(value), rows.summary(len(data), standIns))
+					found(id, bytes.Clone(value), rows.summary(len(data), k))
 				}
 				releasePages(tx)
 				return err

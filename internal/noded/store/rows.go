@@ -98,14 +98,14 @@ func (l *rows) clear() {
 }
 
 // message returns the list as it is stored, or nil if it is empty. That shares its memory.
-func (l *rows) message(standIns bool) *statev1.Block {
+func (l *rows) message(k kind) *statev1.Block {
 	if l.len() == 0 {
 		return nil
 	}
 	if l.scattered {
 		*l = *l.slice(0, l.len())
 	}
-	b := &statev1.Block{Steps: make([]int64, l.len()), Layout: l.layout, Layouts: l.layouts, Values: l.values, StandIns: standIns}
+	b := &statev1.Block{Steps: make([]int64, l.len()), Layout: l.layout, Layouts: l.layouts, Values: l.values, Series: uint32(k)}
 	var last learn.Time
 	for i, t := range l.times {
 		b.Steps[i], last = int64(t-last), t
@@ -138,18 +138,18 @@ func rowsOf(b *statev1.Block) (*rows, error) {
 	return l, nil
 }
 
-// decodeBlock returns the readings of a stored block, and whether they are stand-ins.
-func decodeBlock(data []byte) (_ *rows, standIns bool, err error) {
+// decodeBlock returns the readings of a stored block, and their kind.
+func decodeBlock(data []byte) (*rows, kind, error) {
 	var b statev1.Block
 	if proto.Unmarshal(data, &b) != nil || len(b.Steps) == 0 {
-		return nil, false, errMalformed
+		return nil, 0, errMalformed
 	}
 	l, err := rowsOf(&b)
-	return l, b.StandIns, err
+	return l, kind(b.Series), err
 }
 
 // summary describes a list that is not empty, and whose encoding has the given size.
-func (l *rows) summary(bytes int, standIns bool) *statev1.Summary {
+func (l *rows) summary(bytes int, k kind) *statev1.Summary {
 	var columns []string
 	unseen := make([][]int, len(l.layouts)) // by layout, the columns that have had no value yet
 	for i, layout := range l.layouts {
@@ -169,7 +169,7 @@ func (l *rows) summary(bytes int, standIns bool) *statev1.Summary {
 	slices.Sort(columns)
 	return &statev1.Summary{
 		First: int64(slices.Min(l.times)), Last: int64(slices.Max(l.times)), Readings: uint32(l.len()),
-		Bytes: uint32(bytes), Columns: slices.Compact(columns), StandIns: standIns,
+		Bytes: uint32(bytes), Columns: slices.Compact(columns), Series: uint32(k),
 	}
 }
 

@@ -37,11 +37,20 @@ type block struct {
 
 func (b *block) takes(t learn.Time) bool { return b.bytes < blockBytes || b.first <= t && t <= b.last }
 
+// A kind says what a series holds. It is stored with each block.
+type kind uint32
+
+const (
+	readingKind kind = iota
+	standInKind
+	receiptKind
+	kinds
+)
+
 // A Series is an [intake.History] within a [Store].
 type Series struct {
-	store    *Store
-	standIns bool
-	limit    int64 // of bytes
+	store *Store
+	kind  kind
 
 	blocks []*block // in order of time; they do not overlap
 	cache  []*block // the most recently used is last
@@ -56,7 +65,7 @@ type Series struct {
 // Put implements [intake.History].
 func (s *Series) Put(r intake.Reading) intake.Change {
 	r, whole := s.columns.admit(r)
-	if !whole && !s.standIns {
+	if !whole && s.kind == readingKind {
 		s.store.ledger.Refused++
 	}
 	if !whole && len(r.Columns) == 0 {
@@ -76,7 +85,7 @@ func (s *Series) Put(r intake.Reading) intake.Change {
 	if b.edited = true; b.bytes >= 2*blockBytes && b.count > 1 {
 		s.split(b)
 	}
-	if s.changes.add(r); !s.standIns {
+	if s.changes.add(r); s.kind == readingKind {
 		s.store.account(r.Time, change)
 	}
 	return change
@@ -183,7 +192,7 @@ func (s *Series) intern(names []string) []string {
 func (s *Series) flush(b *block) {
 	if b.edited {
 		b.edited = false
-		summary := b.rows.summary(s.store.db.put(key{blocksBucket, b.id}, b.rows.message(s.standIns)), s.standIns)
+		summary := b.rows.summary(s.store.db.put(key{blocksBucket, b.id}, b.rows.message(s.kind)), s.kind)
 		s.store.db.put(key{summariesBucket, b.id}, summary)
 		s.describe(b, summary)
 	}

@@ -69,9 +69,9 @@ func Inspect(dir string) (State, intake.History, error) {
 	}
 	lost := extent.lost()
 	j := journal{path: filepath.Join(dir, JournalFile)}
-	_, err = j.replay(func(record *statev1.Record, readings, _ *rows) {
-		if readings.len() > 0 && record.GetSequence() > extent.Sequence {
-			extent.include(readings.summary(0, false))
+	_, err = j.replay(func(record *statev1.Record, changes [kinds]*rows) {
+		if readings := changes[readingKind]; readings.len() > 0 && record.GetSequence() > extent.Sequence {
+			extent.include(readings.summary(0, readingKind))
 			extent.Readings = record.GetAdded() - min(record.GetAdded(), extent.Pruned+lost)
 		}
 	})
@@ -87,7 +87,7 @@ func extentOf(path string) (Extent, error) {
 	c, _, err := db.load()
 	extent := Extent{Sequence: c.ledger.GetSequence(), Added: c.ledger.GetAdded(), Pruned: c.ledger.GetPruned()}
 	for _, summary := range c.summaries {
-		if !summary.GetStandIns() {
+		if kind(summary.GetSeries()) == readingKind {
 			extent.include(summary)
 		}
 	}

@@ -58,9 +58,10 @@ type Store struct {
 	disk    *disk // nil with no folder
 	targets []string
 
-	readings, standIns Series
-	lastID             uint64
-	verified           int // how many blocks have been checked
+	readings, standIns, receipts Series
+	limit                        int64 // of the three together
+	lastID                       uint64
+	verified                     int // how many blocks have been checked
 
 	notes, newNotes *statev1.Notes // all of them, and those since the last record
 	ledger          *statev1.Ledger
@@ -71,12 +72,12 @@ type Store struct {
 // newer release's.
 func Open(o Options) (*Store, State, error) {
 	s := &Store{targets: o.Targets, db: database{changes: make(changes)}, notes: &statev1.Notes{}, newNotes: &statev1.Notes{}, ledger: &statev1.Ledger{}}
-	limit := cmp.Or(o.Limit, DefaultLimit)
-	if o.Dir == "" {
-		limit = cmp.Or(o.Limit, MemoryLimit)
+	if s.limit = cmp.Or(o.Limit, DefaultLimit); o.Dir == "" {
+		s.limit = cmp.Or(o.Limit, MemoryLimit)
 	}
-	s.readings = Series{store: s, limit: limit - limit/standInShare, columns: newColumnLimit(o.Columns)}
-	s.standIns = Series{store: s, limit: limit / standInShare, columns: newColumnLimit(nil), standIns: true}
+	s.readings = Series{store: s, kind: readingKind, columns: newColumnLimit(o.Columns)}
+	s.standIns = Series{store: s, kind: standInKind, columns: newColumnLimit(nil)}
+	s.receipts = Series{store: s, kind: receiptKind, columns: newColumnLimit(nil)}
 	s.beginChange()
 	if o.Dir == "" {
 		return s, State{}, nil
@@ -119,15 +120,14 @@ func (s *Store) recover(state State) error {
 	s.verify(blocksAtStart)
 
 	added, refused := s.ledger.Added, s.ledger.Refused
-	damaged, err := d.journal.replay(func(record *statev1.Record, readings, standIns *rows) {
+	damaged, err := d.journal.replay(func(record *statev1.Record, changes [kinds]*rows) {
 		if record.GetSequence() <= s.ledger.Sequence {
 			return
 		}
-		for i := range readings.len() {
-			s.readings.Put(readings.at(i))
-		}
-		for i := range standIns.len() {
-			s.standIns.Put(standIns.at(i))
+		for k, series := range s.series() {
+			for i := range changes[k].len() {
+				series.Put(changes[k].at(i))
+			}
 		}
 		s.addNotes(record.GetNotes())
 		s.ledger.Sequence, added, refused = record.GetSequence(), record.GetAdded(), record.GetRefused()
@@ -149,10 +149,8 @@ func (s *Store) recover(state State) error {
 func (s *Store) index(summaries map[uint64]*statev1.Summary) {
 	ids := slices.SortedFunc(maps.Keys(summaries), func(a, b uint64) int { return cmp.Compare(summaries[a].GetFirst(), summaries[b].GetFirst()) })
 	for _, id := range ids {
-		summary, series := summaries[id], &s.readings
-		if summary.GetStandIns() {
-			series = &s.standIns
-		}
+		summary := summaries[id]
+		series := s.series()[kind(summary.GetSeries())%kinds]
 		b := &block{id: id}
 		s.lastID = max(s.lastID, id)
 		s.db.newest = s.lastID
@@ -193,6 +191,9 @@ func (s *Store) Readings() *Series { return &s.readings }
 // StandIns returns the estimates that the monitor has given in place of readings.
 func (s *Store) StandIns() *Series { return &s.standIns }
 
+// series returns one of each kind, in their order.
+func (s *Store) series() [kinds]*Series { return [...]*Series{&s.readings, &s.standIns, &s.receipts} }
+
 func (s *Store) newID() uint64 {
 	s.lastID++
 	return s.lastID
@@ -226,7 +227,7 @@ type Status struct {
 // Status describes the store.
 func (s *Store) Status() Status {
 	return Status{
-		Readings: s.readings.count, Bytes: s.readings.bytes + s.standIns.bytes, Limit: s.readings.limit + s.standIns.limit,
+		Readings: s.readings.count, Bytes: s.readings.bytes + s.standIns.bytes + s.receipts.bytes, Limit: s.limit,
 		Lost: s.lost(), Pruned: s.ledger.Pruned, Refused: s.ledger.Refused, RefusedColumn: s.readings.columns.refused,
 		Health: s.disk.report(),
 	}

@@ -275,6 +275,50 @@ func TestNotesAndStandInsAreKeptWithinTheirLimits(t *testing.T) {
 	}
 }
 
+func TestReceiptsKnowAReadingByItsDateAndValues(t *testing.T) {
+	o := Options{Dir: t.TempDir()}
+	s, _ := open(t, o)
+	of := func(at learn.Time, a float64) intake.Reading {
+		return intake.Reading{Time: at, Columns: ten[:2], Values: []float64{1, a}}
+	}
+	dates := []learn.Time{learn.Earliest + 5, -1, 0, 1, noon, learn.Latest + 9}
+	for a := range 1<<slotBits + 1 {
+		for _, at := range dates {
+			if s.Received(of(at, float64(a)), true) {
+				t.Fatalf("reading %d of %d is not new", a, at)
+			}
+		}
+		if s.Received(of(learn.Earliest, float64(a)), false) {
+			t.Fatalf("reading %d is taken for that of another date with the same slots", a)
+		}
+	}
+	check(t, s.Append().Wait())
+	for range 2 { // from the journal, and from the database
+		s, _ = crash(t, s, o)
+		for _, at := range dates {
+			rearranged := intake.Reading{Time: at, Columns: []string{"b", "a", "y"}, Values: []float64{math.NaN(), 7, 1}}
+			if !s.Received(rearranged, false) || !s.Received(of(at, 1<<slotBits-1), false) || s.Received(of(at, 1<<slotBits), false) {
+				t.Errorf("the receipts of %d are not those that had a slot", at)
+			}
+		}
+		if s.Received(of(minute(1), 0), false) || s.Status().Readings != 0 {
+			t.Error("a reading with a right date has a receipt, or receipts count as readings")
+		}
+		check(t, s.Save(State{}).Wait())
+	}
+}
+
+func TestReceiptsCountTowardsTheLimit(t *testing.T) {
+	s, _ := open(t, Options{Limit: MinLimit})
+	for i := range MinLimit / 8 {
+		s.Received(intake.Reading{Time: learn.Time(i), Columns: ten[:1], Values: []float64{1}}, true)
+	}
+	fill(s, ten, 0, 20_001)
+	if got := s.Status(); got.Bytes > MinLimit-MinLimit/standInShare || s.readings.bytes < MinLimit/2 {
+		t.Errorf("the readings have %d bytes of %d", s.readings.bytes, got.Bytes)
+	}
+}
+
 func TestANewerDatabaseIsLeftAlone(t *testing.T) {
 	o := Options{Dir: t.TempDir()}
 	s, _ := open(t, o)

@@ -2736,7 +2736,10 @@ type InjectRequest struct {
 	// were learned.
 	Sync bool `protobuf:"varint,6,opt,name=sync,proto3" json:"sync,omitempty"`
 	// The rows are past readings, whose predictions the node does not publish.
-	History       bool `protobuf:"varint,7,opt,name=history,proto3" json:"history,omitempty"`
+	History bool `protobuf:"varint,7,opt,name=history,proto3" json:"history,omitempty"`
+	// The rows' times were written as dates. A row whose date cannot be right is
+	// then known by that date and its values, and is stored only once.
+	Dated         bool `protobuf:"varint,8,opt,name=dated,proto3" json:"dated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2816,6 +2819,13 @@ func (x *InjectRequest) GetSync() bool {
 func (x *InjectRequest) GetHistory() bool {
 	if x != nil {
 		return x.History
+	}
+	return false
+}
+
+func (x *InjectRequest) GetDated() bool {
+	if x != nil {
+		return x.Dated
 	}
 	return false
 }
@@ -4221,7 +4231,7 @@ const file_kindred_control_v1_control_proto_rawDesc = "" +
 	"\bProgress\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x04R\x04rows\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\x06R\x06digest\x12\x1a\n" +
-	"\bfinished\x18\x03 \x01(\bR\bfinished\"\xd4\x01\n" +
+	"\bfinished\x18\x03 \x01(\bR\bfinished\"\xea\x01\n" +
 	"\rInjectRequest\x12,\n" +
 	"\x04rows\x18\x01 \x01(\v2\x18.kindred.control.v1.RowsR\x04rows\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x1b\n" +
@@ -4229,7 +4239,8 @@ const file_kindred_control_v1_control_proto_rawDesc = "" +
 	"\x06digest\x18\x04 \x01(\x06R\x06digest\x12\x1a\n" +
 	"\bfinished\x18\x05 \x01(\bR\bfinished\x12\x12\n" +
 	"\x04sync\x18\x06 \x01(\bR\x04sync\x12\x18\n" +
-	"\ahistory\x18\a \x01(\bR\ahistory\"\xb3\x02\n" +
+	"\ahistory\x18\a \x01(\bR\ahistory\x12\x14\n" +
+	"\x05dated\x18\b \x01(\bR\x05dated\"\xb3\x02\n" +
 	"\x0eInjectResponse\x128\n" +
 	"\bcounters\x18\x01 \x01(\v2\x1c.kindred.control.v1.CountersR\bcounters\x12\x14\n" +
 	"\x05saved\x18\x02 \x01(\bR\x05saved\x12\x14\n" +

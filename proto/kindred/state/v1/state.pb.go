@@ -202,8 +202,9 @@ type Block struct {
 	Layouts []*Layout `protobuf:"bytes,3,rep,name=layouts,proto3" json:"layouts,omitempty"`
 	// The values, reading after reading.
 	Values []float64 `protobuf:"fixed64,4,rep,packed,name=values,proto3" json:"values,omitempty"`
-	// They are the monitor's estimates, and not a sensor's readings.
-	StandIns      bool `protobuf:"varint,5,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	// 0 for sensors' readings, 1 for the monitor's estimates, and 2 for the receipts
+	// of readings whose dates could not be right.
+	Series        uint32 `protobuf:"varint,5,opt,name=series,proto3" json:"series,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -266,11 +267,11 @@ func (x *Block) GetValues() []float64 {
 	return nil
 }
 
-func (x *Block) GetStandIns() bool {
+func (x *Block) GetSeries() uint32 {
 	if x != nil {
-		return x.StandIns
+		return x.Series
 	}
-	return false
+	return 0
 }
 
 // Layout names the values of a reading.
@@ -327,7 +328,7 @@ type Summary struct {
 	Bytes    uint32                 `protobuf:"varint,4,opt,name=bytes,proto3" json:"bytes,omitempty"`
 	// Those with at least one value.
 	Columns       []string `protobuf:"bytes,5,rep,name=columns,proto3" json:"columns,omitempty"`
-	StandIns      bool     `protobuf:"varint,6,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	Series        uint32   `protobuf:"varint,6,opt,name=series,proto3" json:"series,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,11 +398,11 @@ func (x *Summary) GetColumns() []string {
 	return nil
 }
 
-func (x *Summary) GetStandIns() bool {
+func (x *Summary) GetSeries() uint32 {
 	if x != nil {
-		return x.StandIns
+		return x.Series
 	}
-	return false
+	return 0
 }
 
 // Notes are what history holds beside readings.
@@ -598,6 +599,7 @@ type Record struct {
 	Sequence uint64                 `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	Readings *Block                 `protobuf:"bytes,2,opt,name=readings,proto3" json:"readings,omitempty"`
 	StandIns *Block                 `protobuf:"bytes,3,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	Receipts *Block                 `protobuf:"bytes,7,opt,name=receipts,proto3" json:"receipts,omitempty"`
 	Notes    *Notes                 `protobuf:"bytes,4,opt,name=notes,proto3" json:"notes,omitempty"`
 	// The ledger's totals after it.
 	Added         uint64 `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
@@ -657,6 +659,13 @@ func (x *Record) GetStandIns() *Block {
 	return nil
 }
 
+func (x *Record) GetReceipts() *Block {
+	if x != nil {
+		return x.Receipts
+	}
+	return nil
+}
+
 func (x *Record) GetNotes() *Notes {
 	if x != nil {
 		return x.Notes
@@ -700,22 +709,22 @@ const file_kindred_state_v1_state_proto_rawDesc = "" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x128\n" +
 	"\bprogress\x18\x02 \x01(\v2\x1c.kindred.control.v1.ProgressR\bprogress\x12\x12\n" +
-	"\x04mark\x18\x03 \x01(\fR\x04mark\"\x9e\x01\n" +
+	"\x04mark\x18\x03 \x01(\fR\x04mark\"\x99\x01\n" +
 	"\x05Block\x12\x14\n" +
 	"\x05steps\x18\x01 \x03(\x12R\x05steps\x12\x16\n" +
 	"\x06layout\x18\x02 \x03(\rR\x06layout\x122\n" +
 	"\alayouts\x18\x03 \x03(\v2\x18.kindred.state.v1.LayoutR\alayouts\x12\x16\n" +
-	"\x06values\x18\x04 \x03(\x01R\x06values\x12\x1b\n" +
-	"\tstand_ins\x18\x05 \x01(\bR\bstandIns\"\"\n" +
+	"\x06values\x18\x04 \x03(\x01R\x06values\x12\x16\n" +
+	"\x06series\x18\x05 \x01(\rR\x06series\"\"\n" +
 	"\x06Layout\x12\x18\n" +
-	"\acolumns\x18\x01 \x03(\tR\acolumns\"\x9c\x01\n" +
+	"\acolumns\x18\x01 \x03(\tR\acolumns\"\x97\x01\n" +
 	"\aSummary\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x10R\x05first\x12\x12\n" +
 	"\x04last\x18\x02 \x01(\x10R\x04last\x12\x1a\n" +
 	"\breadings\x18\x03 \x01(\rR\breadings\x12\x14\n" +
 	"\x05bytes\x18\x04 \x01(\rR\x05bytes\x12\x18\n" +
-	"\acolumns\x18\x05 \x03(\tR\acolumns\x12\x1b\n" +
-	"\tstand_ins\x18\x06 \x01(\bR\bstandIns\"j\n" +
+	"\acolumns\x18\x05 \x03(\tR\acolumns\x12\x16\n" +
+	"\x06series\x18\x06 \x01(\rR\x06series\"j\n" +
 	"\x05Notes\x12.\n" +
 	"\x05marks\x18\x01 \x03(\v2\x18.kindred.state.v1.SourceR\x05marks\x121\n" +
 	"\x06events\x18\x02 \x03(\v2\x19.kindred.control.v1.EventR\x06events\"\xa0\x01\n" +
@@ -727,11 +736,12 @@ const file_kindred_state_v1_state_proto_rawDesc = "" +
 	"\achanges\x18\x05 \x03(\v2\x18.kindred.state.v1.ChangeR\achanges\":\n" +
 	"\x06Change\x12\x14\n" +
 	"\x05after\x18\x01 \x01(\x04R\x05after\x12\x1a\n" +
-	"\bearliest\x18\x02 \x01(\x10R\bearliest\"\xee\x01\n" +
+	"\bearliest\x18\x02 \x01(\x10R\bearliest\"\xa3\x02\n" +
 	"\x06Record\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x123\n" +
 	"\breadings\x18\x02 \x01(\v2\x17.kindred.state.v1.BlockR\breadings\x124\n" +
-	"\tstand_ins\x18\x03 \x01(\v2\x17.kindred.state.v1.BlockR\bstandIns\x12-\n" +
+	"\tstand_ins\x18\x03 \x01(\v2\x17.kindred.state.v1.BlockR\bstandIns\x123\n" +
+	"\breceipts\x18\a \x01(\v2\x17.kindred.state.v1.BlockR\breceipts\x12-\n" +
 	"\x05notes\x18\x04 \x01(\v2\x17.kindred.state.v1.NotesR\x05notes\x12\x14\n" +
 	"\x05added\x18\x05 \x01(\x04R\x05added\x12\x18\n" +
 	"\arefused\x18\x06 \x01(\x04R\arefusedB(Z&kindred/proto/kindred/state/v1;statev1b\x06proto3"
@@ -775,12 +785,13 @@ var file_kindred_state_v1_state_proto_depIdxs = []int32{
 	7,  // 7: kindred.state.v1.Ledger.changes:type_name -> kindred.state.v1.Change
 	2,  // 8: kindred.state.v1.Record.readings:type_name -> kindred.state.v1.Block
 	2,  // 9: kindred.state.v1.Record.stand_ins:type_name -> kindred.state.v1.Block
-	5,  // 10: kindred.state.v1.Record.notes:type_name -> kindred.state.v1.Notes
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	2,  // 10: kindred.state.v1.Record.receipts:type_name -> kindred.state.v1.Block
+	5,  // 11: kindred.state.v1.Record.notes:type_name -> kindred.state.v1.Notes
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_kindred_state_v1_state_proto_init() }
