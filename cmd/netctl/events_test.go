@@ -5,6 +5,9 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,5 +72,29 @@ func TestAFaultySensorShowsInEveryVerb(t *testing.T) {
 		body, _ := io.ReadAll(reply.Body) // a short one lacks the phrase
 		reply.Body.Close()
 		wantPhrases(t, string(body), phrase)
+	}
+}
+
+func TestReplayGivesASilentSensorNoSizeAndNamesItOnce(t *testing.T) {
+	var rows []string
+	for i, row := range hourly(2024, xyRows(1, 300, 1)) {
+		cells := strings.Split(row, ",")
+		if rows = append(rows, row+",m"); i >= 250 {
+			cells[1] = ""
+		}
+		rows = append(rows, strings.Join(cells, ",")+",n")
+	}
+	report := filepath.Join(t.TempDir(), "report.html")
+	var got struct{ Events []map[string]any }
+	fleettest.Netctl(t, "replay", csvFile(t, "time,raw,b,y,node", rows), "--target=y", "--features=raw,b", "--raw=raw", "--monitor=raw", "--json", "--report="+report).JSON(t, &got)
+	if len(got.Events) != 1 {
+		t.Fatalf("the events are %v", got.Events)
+	}
+	if size, given := got.Events[0]["size"]; got.Events[0]["kind"] != "silent" || !given || size != nil {
+		t.Errorf("got %v, want a silent event whose size is null", got.Events[0])
+	}
+	page, err := os.ReadFile(report)
+	if err != nil || !strings.Contains(string(page), ">raw, where it fits") {
+		t.Errorf("the report's legend does not name the feature once: %v", err)
 	}
 }

@@ -159,8 +159,8 @@ func TestADeadBoardIsFilledAndADriftIsFlagged(t *testing.T) {
 			t.Errorf("causal %v: got %v", c.Causal, f[470*6+2])
 		}
 		events := read(t, c.Events)[1:]
-		if len(events) != 2 || strings.Join(events[0][:4], " ") != "n0 y silent "+hour(300) || events[0][5] == "" ||
-			strings.Join(events[1][:4], " ") != "n1 y high "+hour(450) || events[1][5] != "" {
+		if len(events) != 2 || strings.Join(events[0][:4], " ") != "n0 y silent "+hour(300) || events[0][5] == "" || events[0][6] != "" ||
+			strings.Join(events[1][:4], " ") != "n1 y high "+hour(450) || events[1][5] != "" || events[1][6] == "" {
 			t.Errorf("causal %v: the events are %v", c.Causal, events)
 		}
 	}

@@ -98,7 +98,7 @@ func (f *Fleet) writeEvents(out *table.Writer) error {
 	err := out.EndRow()
 	for _, e := range offline.Events(events) {
 		out.Text(e.Node, e.Column, string(e.Kind), e.Start, e.Raised, e.End)
-		out.Number(e.Size)
+		out.Number(intake.OrNaN(e.Size))
 		err = cmp.Or(err, out.EndRow())
 	}
 	return cmp.Or(err, out.Flush())

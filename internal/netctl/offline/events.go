@@ -11,7 +11,8 @@ import (
 	"kindred/monitor"
 )
 
-// An Event is a [monitor.Event] with its times as text. End is empty while it is open.
+// An Event is a [monitor.Event] with its times as text. End is empty while it is open, and
+// Size is nil if there were no readings to measure.
 type Event struct {
 	Node   string       `json:"node"`
 	Column string       `json:"column"`
@@ -19,7 +20,7 @@ type Event struct {
 	Start  string       `json:"start"`
 	Raised string       `json:"raised"`
 	End    string       `json:"end,omitempty"`
-	Size   float64      `json:"size"`
+	Size   *float64     `json:"size"`
 }
 
 // Latest returns the last report of each event, in the order in which they were raised.
@@ -38,7 +39,10 @@ func Events(reports []monitor.Event) []Event {
 	sorted := Latest(reports)
 	events := make([]Event, len(sorted))
 	for i, e := range sorted {
-		events[i] = Event{Node: e.Node, Column: e.Column, Kind: e.Kind, Start: TimeText(e.Start), Raised: TimeText(e.Raised), Size: e.Size}
+		events[i] = Event{Node: e.Node, Column: e.Column, Kind: e.Kind, Start: TimeText(e.Start), Raised: TimeText(e.Raised)}
+		if e.Kind != monitor.Silent {
+			events[i].Size = &e.Size
+		}
 		if !e.Open() {
 			events[i].End = TimeText(e.End)
 		}
