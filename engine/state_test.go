@@ -79,12 +79,25 @@ func TestLostReadingsThatAreSentAgainCountOnce(t *testing.T) {
 func TestLostReadingsOfAClockThatWasAheadHideNoNewOnes(t *testing.T) {
 	m, rng := model(t, "lms", "y", "a", "b"), seeded(1)
 	before, n := lone(t, m), lone(t, m)
-	before.now = today.Add(1000 * time.Hour)
+	before.wait(1000 * time.Hour)
 	before.load(reading(rng, start, 2), reading(rng, before.now, 2))
 	n.restore(before.State().WithoutHistory())
 	if n.load(reading(rng, today, 2)); n.first().Counts().Samples != 3 {
 		t.Errorf("got %+v, want 3 samples", n.first().Counts())
 	}
+	n.now = before.now
+	n.restart()
+	n.load(reading(rng, today, 2)) // a revision, so that it is learned anew
+	checkCounts(t, "once the lost readings' time has come", n, engine.Counts{Samples: 3})
+}
+
+func TestLostReadingsInALocalTimeThatIsAheadCountOnce(t *testing.T) {
+	m := model(t, "lms", "y", "a", "b")
+	before, n, lost := lone(t, m), lone(t, m), reading(seeded(1), today.Add(14*time.Hour), 2)
+	before.load(lost)
+	n.restore(before.State().WithoutHistory())
+	n.load(lost)
+	checkCounts(t, "sent again", n, engine.Counts{Samples: 1})
 }
 
 // A meteredHistory counts the readings that are read from it.
