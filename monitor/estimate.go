@@ -35,8 +35,8 @@ type Estimate struct {
 	// Speaker is the companion that speaks for Node, whose board is dead. It is
 	// empty in a node's estimates of itself.
 	Speaker string
-	// Stale says that a live node made it long after its step, as one does that
-	// catches up after a restart. It is not of the present.
+	// Stale says that it is not to be published: a live node made it long after its step,
+	// as one does that catches up after a restart, or another speaker has given that step.
 	Stale bool
 }
 

@@ -9,7 +9,7 @@ const hindsightBatch, hindsightLag = 256, 128
 
 func (m *Monitor) publish(e Estimate, step int64) {
 	const usualDelay = 3 // steps
-	e.Stale = m.live && step+usualDelay < m.stepAt(m.now.Add(-m.lag-lateRounds*m.config.Interval))
+	e.Stale = e.Stale || m.live && step+usualDelay < m.stepAt(m.now.Add(-m.lag-lateRounds*m.config.Interval))
 	switch {
 	case step <= m.quiet:
 	case !m.config.Hindsight:

@@ -41,8 +41,10 @@ type Message struct {
 	// Speakers are those who should speak for the sender if it dies, the first
 	// choice first. They come only with Values.
 	Speakers []string
-	// Speaking names the dead boards for which the sender speaks.
+	// Speaking names the dead boards for which the sender speaks, and Spoken is the last
+	// step for which it has done so.
 	Speaking []string
+	Spoken   int64
 }
 
 // MaxSilence returns how long the sender may go without a message. It is half the

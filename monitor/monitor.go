@@ -101,8 +101,8 @@ func (m *Monitor) Combine() {
 		m.scoreNewcomers()
 		return
 	}
-	m.closeComplete()
 	m.chooseDeadBoards()
+	m.closeComplete()
 	if m.scoreNewcomers(); m.arrived || m.stale || m.void {
 		m.review() // the next step may be long in coming
 	}

@@ -45,6 +45,7 @@ type peer struct {
 	pace          pace
 	speaking      []string
 	spokenFor     time.Duration // when another was last heard to speak for it
+	spoken        int64         // the step that this one had reached
 
 	sent, have uint64 // revisions: of this node's readings, and of its own
 	resend     bool
@@ -148,7 +149,7 @@ func (m *Monitor) complete(out *Message) *Message {
 		out.Speakers = m.speakers()
 	}
 	for _, board := range m.speaking[:min(len(m.speaking), maxNames)] {
-		out.Speaking = append(out.Speaking, board.Name)
+		out.Speaking, out.Spoken = append(out.Speaking, board.Name), m.closed
 	}
 	return out
 }
@@ -168,6 +169,11 @@ func (m *Monitor) Receive(i int, in *Message) {
 	}
 	if p.skewedRounds = 0; in.Step != m.step || m.step == 0 {
 		return
+	}
+	for _, name := range in.Speaking {
+		if board, _ := m.find(name); board != nil {
+			board.spoken = in.Spoken
+		}
 	}
 
 	if end := p.Series.end(); len(p.Series.Values) > 0 && len(in.Values) > warmUp {

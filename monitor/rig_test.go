@@ -190,17 +190,21 @@ func newLive(t *testing.T, nodes int) *rig {
 
 // live plays some steps, in which each node reads on a timer of its own.
 func (r *rig) live(readings [][]float64, from, until int) {
-	const rounds = int(liveStep / liveInterval)
-	for step := from; step < until; step++ {
-		for round := range rounds {
-			r.now = r.timeOf(step).Add(time.Duration(round) * liveInterval)
-			for k := range r.nodes {
-				if k%rounds == round {
-					r.take(k, r.now.Add(time.Duration(r.rng.IntN(40)-20)*time.Millisecond), readings[k][step], true)
-				}
+	r.liveRounds(readings, from*r.roundsInStep(), until*r.roundsInStep())
+}
+
+func (r *rig) roundsInStep() int { return int(r.step / liveInterval) }
+
+func (r *rig) liveRounds(readings [][]float64, from, until int) {
+	rounds := r.roundsInStep()
+	for round := from; round < until; round++ {
+		r.now = epoch.Add(time.Duration(round) * liveInterval)
+		for k := range r.nodes {
+			if k%rounds == round%rounds {
+				r.take(k, r.now.Add(time.Duration(r.rng.IntN(40)-20)*time.Millisecond), readings[k][round/rounds], true)
 			}
-			r.round()
 		}
+		r.round()
 	}
 }
 

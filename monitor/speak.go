@@ -96,13 +96,15 @@ func (m *Monitor) hasTurn(board *peer, speaks bool) bool {
 			}
 		}
 	}
-	overdue := m.elapsed-max(board.heard, board.spokenFor) > time.Duration(board.Rank+1)*(m.deadAfter(board)+lateRounds*m.config.Interval)
+	// A choice that only stalls should keep its turn, so it gets longer than a board does.
+	patience := func(p *peer) time.Duration { return m.deadAfter(p) + lateRounds*m.config.Interval }
+	overdue := m.elapsed-max(board.heard, board.spokenFor) > time.Duration(board.Rank+1)*patience(board)
 	return !slices.ContainsFunc(board.Speakers[:board.Rank-1], func(name string) bool {
 		p, _ := m.find(name)
 		if p == nil || !p.met {
 			return m.isMember(name)
 		}
-		return m.hears(p) && !overdue && !speaks
+		return m.elapsed-p.heard <= patience(p) && !overdue && !speaks
 	})
 }
 
@@ -136,5 +138,6 @@ func (m *Monitor) speak(board *peer) {
 		e.Flag = Silent
 		m.raise(board.Name, finding{Kind: Silent, Since: since}, m.closed)
 	}
+	e.Stale = m.closed <= board.spoken && board.spoken <= m.stepAt(m.now) // a later one is from before a change of clock or step
 	m.publish(e, m.closed)
 }

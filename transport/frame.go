@@ -72,7 +72,7 @@ func encodeReadings(m *monitor.Message) *peerv1.Readings {
 	return &peerv1.Readings{
 		Interval: int64(m.Interval), Step: int64(m.Step), Spacing: int64(m.Spacing),
 		Since: m.Since, Revision: m.Revision, First: m.First, Values: slices.Clone(m.Values), Doubted: slices.Clone(m.Doubted), Through: m.Through,
-		Resend: m.Resend, Have: m.Have, Wanted: m.Wanted, Speakers: slices.Clone(m.Speakers), Speaking: slices.Clone(m.Speaking),
+		Resend: m.Resend, Have: m.Have, Wanted: m.Wanted, Speakers: slices.Clone(m.Speakers), Speaking: slices.Clone(m.Speaking), Spoken: m.Spoken,
 	}
 }
 
@@ -83,6 +83,6 @@ func decodeReadings(r *peerv1.Readings, clock learn.Time) *monitor.Message {
 	return &monitor.Message{
 		Clock: clock, Interval: time.Duration(r.Interval), Step: time.Duration(r.Step), Spacing: time.Duration(r.Spacing),
 		Since: r.Since, Revision: r.Revision, First: r.First, Values: r.Values, Doubted: r.Doubted, Through: r.Through,
-		Resend: r.Resend, Have: r.Have, Wanted: r.Wanted, Speakers: r.Speakers, Speaking: r.Speaking,
+		Resend: r.Resend, Have: r.Have, Wanted: r.Wanted, Speakers: r.Speakers, Speaking: r.Speaking, Spoken: r.Spoken,
 	}
 }

@@ -378,6 +378,7 @@ type Readings struct {
 	Wanted        bool                   `protobuf:"varint,13,opt,name=wanted,proto3" json:"wanted,omitempty"`
 	Speakers      []string               `protobuf:"bytes,14,rep,name=speakers,proto3" json:"speakers,omitempty"`
 	Speaking      []string               `protobuf:"bytes,15,rep,name=speaking,proto3" json:"speaking,omitempty"`
+	Spoken        int64                  `protobuf:"zigzag64,16,opt,name=spoken,proto3" json:"spoken,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -510,6 +511,13 @@ func (x *Readings) GetSpeaking() []string {
 	return nil
 }
 
+func (x *Readings) GetSpoken() int64 {
+	if x != nil {
+		return x.Spoken
+	}
+	return 0
+}
+
 // Hello introduces one end of a stream.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -610,7 +618,7 @@ const file_kindred_peer_v1_peer_proto_rawDesc = "" +
 	"\x03psi\x18\x03 \x03(\x01R\x03psi\x12\x14\n" +
 	"\x05stats\x18\x04 \x03(\x01R\x05stats\x12\x18\n" +
 	"\asamples\x18\x05 \x03(\x01R\asamples\x12\x19\n" +
-	"\bsame_phi\x18\x06 \x01(\bR\asamePhi\"\xea\x02\n" +
+	"\bsame_phi\x18\x06 \x01(\bR\asamePhi\"\x82\x03\n" +
 	"\bReadings\x12\x1a\n" +
 	"\binterval\x18\x02 \x01(\x03R\binterval\x12\x12\n" +
 	"\x04step\x18\x03 \x01(\x03R\x04step\x12\x18\n" +
@@ -626,7 +634,8 @@ const file_kindred_peer_v1_peer_proto_rawDesc = "" +
 	"\x04have\x18\f \x01(\x04R\x04have\x12\x16\n" +
 	"\x06wanted\x18\r \x01(\bR\x06wanted\x12\x1a\n" +
 	"\bspeakers\x18\x0e \x03(\tR\bspeakers\x12\x1a\n" +
-	"\bspeaking\x18\x0f \x03(\tR\bspeakingJ\x04\b\x01\x10\x02\"f\n" +
+	"\bspeaking\x18\x0f \x03(\tR\bspeaking\x12\x16\n" +
+	"\x06spoken\x18\x10 \x01(\x12R\x06spokenJ\x04\b\x01\x10\x02\"f\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1f\n" +
