@@ -74,9 +74,10 @@ func (j *Joiner) step() (step time.Duration) {
 // for more than half a step would pair this row with the next one's readings. If one
 // column is known to come first, the half is shifted in favour of the usual order, so
 // that two readings which are evenly spaced are not paired now one way, now the other.
+// A step under the jitter says nothing of when a row ends.
 func (j *Joiner) deadline() learn.Time {
 	window := j.spec.window
-	if step := j.step(); step > 0 && !j.byOrder() && !j.resumed() {
+	if step := j.step(); step > minWindow && !j.byOrder() && !j.resumed() {
 		share := step / 2
 		if j.lead > 0 && j.opener == j.usualOpener {
 			share += step / 4

@@ -102,6 +102,8 @@ func TestJoiningByTime(t *testing.T) {
 		timing             intake.Timing
 	}{
 		{"a burst in any order is one row", "0s a=1, 10ms y=2, 20ms b=3, 60s y=4, 60.1s b=3, 60.2s a=6", "2[1 3] 4[6 3]", sensors(yab...)},
+		{"a stall among readings faster than the jitter splits no row", "0s a=1 b=1, 1ms y=1, 5ms a=2 b=2, 6ms y=2, 10ms a=3 b=3, 35ms y=3",
+			"1[1 1] 2[2 2] 3[3 3]", sensors(yab...)},
 		{"slow features are held, and the target never", "0s b=100, 1s a=1, 2s a=2, 2.1s y=7, 3s a=3, 4s y=8",
 			"NaN[] NaN[1 100] 7[2 100] NaN[3 100] 8[3 100]", sensors(yab...)},
 		{"a dead feature is let go", "0s a=1 b=2, 60s a=3 b=4, 230s y=5, 250s y=6", "NaN[1 2] NaN[3 4] 5[3 4] 6[]", sensors(yab...)},
