@@ -65,7 +65,14 @@ func (d *detector) row(x []float64) {
 func (d *detector) label(l label, r Row, rows *Joiner) {
 	gap := distance(l.time, d.labels.last)
 	d.labels.add(l.time)
-	length, regular := d.given.Length, d.rows >= 2
+	if d.holdsToGiven() && d.given.Stamp == Instant && d.labels.several(d.given.Length) {
+		d.found = Period{} // such means would overlap, so the user has meant only the monitors' step
+	}
+	var length time.Duration
+	if d.holdsToGiven() {
+		length = d.given.Length
+	}
+	regular := d.rows >= 2
 	if regular {
 		length = cmp.Or(length, d.labels.usual())
 		regular = validPeriod(length) && near(gap, length) && d.labels.regular(length) && enough(d.rows, length, rows.step())
@@ -87,6 +94,9 @@ func (d *detector) label(l label, r Row, rows *Joiner) {
 	d.rows = 0
 	clear(d.sum)
 }
+
+// holdsToGiven reports whether labels are taken for means over a length that the user gave.
+func (d *detector) holdsToGiven() bool { return d.given.Length > 0 && d.found.Length == d.given.Length }
 
 // observe adds the pending label to the blocks.
 func (d *detector) observe(length time.Duration) {
@@ -116,7 +126,7 @@ func (d *detector) observe(length time.Duration) {
 }
 
 func (d *detector) decide(deviance [End + 1]float64, length time.Duration) {
-	if d.given.Length > 0 {
+	if d.holdsToGiven() {
 		deviance[Instant] = math.Inf(1) // the user says that labels are means
 	}
 	least := slices.Min(deviance[:])

@@ -86,6 +86,19 @@ func TestOneLostMessageMispairsNothing(t *testing.T) {
 	}
 }
 
+func TestLabelsThatComeSeveralToAPeriodAreNoMeansOfIt(t *testing.T) {
+	var readings []intake.Reading
+	for i := range 60 {
+		readings = append(readings, intake.Reading{Time: second(600 * i), Columns: ya, Values: []float64{float64(2 * (i * i % 7)), float64(i * i % 7)}})
+	}
+	rolling := intake.Period{Length: time.Hour, Stamp: intake.End}
+	for given, want := range map[intake.Period]intake.Period{{Length: time.Hour}: {}, {Length: 24 * time.Hour}: {}, rolling: rolling} {
+		if _, got := samples(t, intake.Timing{Period: given}, readings); got != want {
+			t.Errorf("given %v: found %v, want %v", given, got, want)
+		}
+	}
+}
+
 func TestThePeriodIsFound(t *testing.T) {
 	const hours, rows = 60, 12
 	for seed := range uint64(5) {

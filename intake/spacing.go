@@ -62,6 +62,12 @@ func (s *spacing) regular(length time.Duration) bool {
 	return 2*alike > len(s.recent())
 }
 
+// several reports whether two or more events usually come in a time. Those that share
+// a stamp are one.
+func (s *spacing) several(within time.Duration) bool {
+	return s.count > spacingGaps && minPeriod <= s.usual() && s.usual() <= within/2
+}
+
 // skips reports whether events have been regular, and one was due well before time t.
 // The gaps within a batch, which are under the jitter, show nothing.
 func (s *spacing) skips(t learn.Time) bool {
