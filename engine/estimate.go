@@ -35,6 +35,9 @@ type Estimate struct {
 	// range, stuck or absurd by its own past, or "". FlawedValue is that reading.
 	FlawedColumn string
 	FlawedValue  float64
+	// Alarmed is set if the row has a feature's reading while that column's monitor has an
+	// event open about its readings.
+	Alarmed bool
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string
 	// Uninformed is set if Value is only the zero with which a learner starts.
@@ -43,8 +46,9 @@ type Estimate struct {
 	Live bool
 }
 
-// Suspect reports whether a feature is out of range, stuck or absurd.
-func (e Estimate) Suspect() bool { return e.FeatureFlaw != screen.Sound }
+// Suspect reports whether a feature is out of range, stuck or absurd, or at odds with
+// the neighbours'.
+func (e Estimate) Suspect() bool { return e.FeatureFlaw != screen.Sound || e.Alarmed }
 
 func (m *Model) estimate(row intake.Row) Estimate {
 	nan := math.NaN()
@@ -61,7 +65,7 @@ func (m *Model) estimate(row intake.Row) Estimate {
 	}
 	p := m.fit.predict(row.Time, row.X)
 	p, e.StoodIn = m.widen(p, row)
-	e.FeatureFlaw = max(row.Flaw, features)
+	e.FeatureFlaw, e.Alarmed = max(row.Flaw, features), m.estimator.alarmed(e.StoodIn)
 	if e.Uninformed = m.fit.counts.Samples == 0 && p.Value == 0; e.Uninformed {
 		e.Prediction = p
 		return e

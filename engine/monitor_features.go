@@ -46,6 +46,12 @@ func (est *estimator) standIn() {
 	}
 }
 
+// alarmed reports whether a feature that was not stood in for has an alarm. Its reading
+// is still used, since a box must report its own air.
+func (est *estimator) alarmed(stoodIn []string) bool {
+	return slices.ContainsFunc(est.watches, func(w *watch) bool { return w != nil && w.Alarmed() && !slices.Contains(stoodIn, w.Column()) })
+}
+
 // postpone holds a reading back, and reports whether it has, if a feature needs a stand-in.
 func (est *estimator) postpone(reading intake.Reading, o Origin) bool {
 	if est.watches == nil || est.model.engine.live() {

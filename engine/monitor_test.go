@@ -124,6 +124,20 @@ func TestACalibrationGoesOnWithAStandInAndDoesNotLearnFromIt(t *testing.T) {
 	}
 }
 
+func TestAnAlarmOnAFeatureMakesEstimatesSuspectUntilItEnds(t *testing.T) {
+	w := newTown(t, 5, engine.Config{Models: []learn.Model{model(t, "auto", "y", "a", "b")}, Monitor: []string{"a"}})
+	w.play(300, unchanged)
+	w.play(40, func(v []float64) { v[0], v[1] = nan, v[1]+2 })
+	for i, e := range w.estimates[10:] {
+		if own := w.truth[10+i][0] + 2*2; !e.Suspect() || math.Abs(e.Value-own) > 0.5 {
+			t.Fatalf("got %+v, want %.1f from the node's own reading, and suspect", e, own)
+		}
+	}
+	if w.play(40, unchanged); w.estimates[39].Suspect() {
+		t.Error("the fault is over, and estimates are still suspect")
+	}
+}
+
 func TestAStandInIsNoWorseThanTheNodesOwnModel(t *testing.T) {
 	w := newTown(t, 4, engine.Config{Models: []learn.Model{model(t, "auto", "y", "a", "b")}, Monitor: []string{"y"}})
 	w.play(400, unchanged)

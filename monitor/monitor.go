@@ -162,6 +162,9 @@ func (m *Monitor) Awaits(t learn.Time) bool {
 // Latest returns the node's last estimate of itself, and the length of its step.
 func (m *Monitor) Latest() (Estimate, time.Duration) { return m.latest, m.step }
 
+// Alarmed reports whether an event is open that says that the readings are wrong.
+func (m *Monitor) Alarmed() bool { return m.alarm.Found.Kind != "" }
+
 // Stuck reports whether v is the value at which the sensor is stuck.
 func (m *Monitor) Stuck(v float64) bool { return m.alarm.Found.Kind == Stuck && v == m.alarm.RunValue }
 

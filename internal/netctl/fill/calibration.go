@@ -16,8 +16,8 @@ import (
 // waits for. They are enough for a model by themselves, and leave little time to drift.
 const laterLabels = 100
 
-// suspect is the flag of an estimate from a feature that is far from all before it, and
-// yet seems to be real: see [calibration.credible].
+// suspect is the flag of a step that has no sound label, and a feature that is flawed or
+// has an alarm. It has an estimate only if the feature may be real.
 const suspect monitor.Kind = "suspect"
 
 var empty = Cell{Value: math.NaN(), Low: math.NaN(), High: math.NaN(), Source: monitor.Estimated}
@@ -141,15 +141,18 @@ func (c *calibration) credible(i int, causal bool) bool {
 }
 
 // fill sets the cells of the steps from first on: to the mean of each step's sound
-// labels, or else of its estimates.
-func (c *calibration) fill(cells []Cell, g grid, first int, causal bool) {
+// labels, or else of its estimates. monitored holds the cells of the features that are
+// monitored, which in hindsight know of a fault from its start.
+func (c *calibration) fill(cells []Cell, monitored [][]Cell, g grid, first int, causal bool) {
 	spec, period := c.model.Spec(), c.model.Period()
-	estimates, labels := make([]mean, len(cells)), make([]mean, len(cells))
+	estimates, labels, doubted := make([]mean, len(cells)), make([]mean, len(cells)), make([]bool, len(cells))
 	for i, r := range c.rows {
 		step := g.index(r.time) - first
-		if c.credible(i, causal) {
+		alarmed, stuck := alarmsIn(monitored, step)
+		if c.credible(i, causal) && (r.stoodIn || !stuck) {
 			estimates[step].add(r, spec)
 		}
+		doubted[step] = doubted[step] || r.flaw != screen.Sound || alarmed && !r.stoodIn
 		switch {
 		case math.IsNaN(r.label) || period.Stamp != intake.Instant && period.Length > g.step:
 			continue // the mean over a longer time is no reading of this step
@@ -165,14 +168,26 @@ func (c *calibration) fill(cells []Cell, g grid, first int, causal bool) {
 	for step := range cells {
 		cell, e, label := &cells[step], estimates[step], labels[step]
 		if e.count > 0 && (e.flaw == screen.Sound || label.count == 0) {
-			if cell.Value, cell.Low, cell.High = e.value, e.low, e.high; e.flaw != screen.Sound {
-				cell.Flag = suspect
-			}
+			cell.Value, cell.Low, cell.High = e.value, e.low, e.high
 		}
-		if label.count > 0 {
+		alarmed, _ := alarmsIn(monitored, step)
+		switch {
+		case label.count > 0:
 			cell.Value, cell.Source = label.value, monitor.Measured
+		case doubted[step] && (e.count == 0 || e.flaw != screen.Sound || alarmed):
+			cell.Flag = suspect
 		}
 	}
+}
+
+// alarmsIn reports whether any of the columns has an event about its readings in a
+// step, and whether one is stuck.
+func alarmsIn(columns [][]Cell, step int) (alarmed, stuck bool) {
+	for _, cells := range columns {
+		flag := cells[step].Flag
+		alarmed, stuck = alarmed || flag != "" && flag != monitor.Silent, stuck || flag == monitor.Stuck
+	}
+	return alarmed, stuck
 }
 
 // A mean is that of some rows' estimates. Suspect ones count only if there are no others.

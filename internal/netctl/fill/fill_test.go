@@ -238,8 +238,38 @@ func TestSmokeGivesAFlaggedEstimateAndAnErrorCodeNone(t *testing.T) {
 				t.Errorf("causal %v: in the smoke, got %v", c.Causal, f[1+h])
 			}
 		}
-		if row := f[1+impossible]; strings.Join(row[4:], "") != "estimate" || f.cell(smoke+2, "n0", "y.flag") != "" {
+		if row := f[1+impossible]; strings.Join(row[4:], " ") != "   estimate suspect" || f.cell(smoke+2, "n0", "y.flag") != "" {
 			t.Errorf("causal %v: got %v for a feature out of range, and %v after the smoke", c.Causal, row, f[smoke+3])
+		}
+	}
+}
+
+func TestAFaultOfAMonitoredFeatureFlagsTheEstimates(t *testing.T) {
+	const from, until = 400, 480
+	s := calibrating
+	s.Monitor = []string{"x"}
+	for name, gain := range map[string]float64{"halved": 0.5, "dead": 0} {
+		c := configure(t, stations(4, 600, func(node, h int, y, x *float64) {
+			if node == 0 && h >= 300 {
+				*y = math.NaN()
+			}
+			if node == 0 && from <= h && h < until {
+				*x *= gain
+			}
+		}), s)
+		for _, c.Causal = range []bool{true, false} {
+			f, first := fill(t, c), from
+			if c.Causal {
+				first += 2 // it takes three readings to tell
+			}
+			for h := first; h < until; h++ {
+				if right := math.Abs(f.number(h, "n0", "y.value")-air(h)) < 5*noise; !right && f.cell(h, "n0", "y.flag") != "suspect" {
+					t.Fatalf("%s, causal %v: hour %d has %s with no flag, and the truth is %.1f", name, c.Causal, h, f.cell(h, "n0", "y.value"), air(h))
+				}
+			}
+			if before, after := f.cell(from-20, "n0", "y.flag"), f.cell(until+20, "n0", "y.flag"); before+after != "" {
+				t.Errorf("%s, causal %v: sound hours have the flags %q and %q", name, c.Causal, before, after)
+			}
 		}
 	}
 }

@@ -188,7 +188,13 @@ func (f *Fleet) conclude(n *Node) {
 		if !f.config.Causal {
 			c.conclude()
 		}
-		c.fill(n.Cells[column], f.grid, n.first, f.config.Causal)
+		var monitored [][]Cell
+		for _, name := range c.model.Columns()[1:] {
+			if slices.Contains(f.config.Settings.Monitor, name) {
+				monitored = append(monitored, n.Cells[slices.Index(f.columns, name)])
+			}
+		}
+		c.fill(n.Cells[column], monitored, f.grid, n.first, f.config.Causal)
 		for _, e := range n.Events {
 			if e.Column == f.columns[column] {
 				f.flag(n.Cells[column], n.first, e)

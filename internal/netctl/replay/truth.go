@@ -84,9 +84,13 @@ func (t *truth) pair(estimates []timed, match time.Duration) []prediction {
 		}
 		var sum prediction
 		var count float64
+		suspect := true // such estimates count only if there are no others
 		for i, nearest := 0, match+1; i < len(estimates) && estimates[i].time < to; i++ {
 			e, distance := estimates[i], estimates[i].time.Sub(s.time).Abs()
-			if e.value = t.spec.Near(e.value, s.y); mean && !e.suspect {
+			if mean && suspect && !e.suspect {
+				sum, count, suspect = prediction{}, 0, false
+			}
+			if e.value = t.spec.Near(e.value, s.y); mean && e.suspect == suspect {
 				sum, count = prediction{sum.value + e.value, sum.margin + e.margin}, count+1
 			} else if !mean && distance < nearest {
 				sum, count, nearest = e.prediction, 1, distance
