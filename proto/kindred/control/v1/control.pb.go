@@ -158,7 +158,7 @@ type Prediction struct {
 	UnixMs int64 `protobuf:"varint,5,opt,name=unix_ms,json=unixMs,proto3" json:"unix_ms,omitempty"`
 	// The row was injected as history, and says nothing of the present.
 	History bool `protobuf:"varint,6,opt,name=history,proto3" json:"history,omitempty"`
-	// A feature was out of its range or stuck, so value may be far off.
+	// A feature was out of its range, stuck or absurd, or has an alarm, so value may be far off.
 	Suspect bool `protobuf:"varint,7,opt,name=suspect,proto3" json:"suspect,omitempty"`
 	// The model's target, or the monitored column.
 	Column string `protobuf:"bytes,8,opt,name=column,proto3" json:"column,omitempty"`
