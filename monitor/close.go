@@ -14,7 +14,8 @@ const (
 	// loadPatience is how long a node waits for the others' readings of the past,
 	// which come as fast as they are loaded.
 	loadPatience = 2 * time.Second
-	// stepsAtOnce is how many steps a live node ends in one call: under a millisecond's worth.
+	// stepsAtOnce is how many steps a live node ends, or learns again, in one call: under
+	// a millisecond's worth.
 	stepsAtOnce = 32
 )
 
@@ -33,10 +34,11 @@ func (p *pace) advance(through int64, elapsed time.Duration) {
 	}
 }
 
-// Behind reports whether a live round has left steps to end, as after a bulk load.
-func (m *Monitor) Behind() bool { return m.behind && m.started }
+// Behind reports whether a live round has left steps to end, as after a bulk load, or
+// to learn again.
+func (m *Monitor) Behind() bool { return m.behind && m.started || m.successor != nil }
 
-// CatchUp ends some more of them, so that they need not wait for the next round.
+// CatchUp does some more of them, so that they need not wait for the next round.
 func (m *Monitor) CatchUp() {
 	if m.Behind() {
 		m.closeComplete()
@@ -55,8 +57,12 @@ func (m *Monitor) closeComplete() {
 	}
 	m.over.advance(frontier, m.elapsed)
 	last := m.closed + stepsAtOnce
-	for m.closed < min(frontier, last) && !m.awaits(m.closed+1) {
-		m.closeThrough(m.closed + 1)
+	due := func() bool { return m.closed < min(frontier, last) && !m.awaits(m.closed+1) }
+	if !due() {
+		m.train()
+	}
+	for more := due(); more; {
+		more = m.closeNext() && due()
 	}
 	m.behind = m.closed == last
 }
@@ -109,14 +115,23 @@ func (m *Monitor) closeThrough(step int64) {
 		m.closed = step - 1
 	}
 	for m.closed < step {
-		m.sinceReview, m.sinceBuilt = m.sinceReview+1, m.sinceBuilt+1
-		m.review()
-		m.closed++
-		m.close(m.closed)
-		for _, p := range m.speaking {
-			m.speak(p)
-		}
+		m.closeNext()
 	}
+}
+
+// closeNext ends the next step, and reports whether it has. It has not if a new tracker
+// needs more calls to learn the window.
+func (m *Monitor) closeNext() bool {
+	m.review()
+	if m.train(); m.successor != nil {
+		return false
+	}
+	m.closed, m.sinceReview, m.sinceBuilt = m.closed+1, m.sinceReview+1, m.sinceBuilt+1
+	m.close(m.closed)
+	for _, p := range m.speaking {
+		m.speak(p)
+	}
+	return true
 }
 
 // close judges the node's reading of a step, learns from it, and makes its estimate.

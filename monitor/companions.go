@@ -30,6 +30,9 @@ type choice struct {
 	stale, void bool
 	arrived     bool // a neighbour that may be a companion has been scored
 	scale       scale
+	// successor, if not nil, is learning the window, and will then replace the tracker.
+	// No step ends meanwhile.
+	successor *tracker
 }
 
 // SetTrial says whether neighbour i is only being tried, and may soon be gone.
@@ -86,7 +89,7 @@ func byWorth(a, b *peer) int { return cmp.Compare(b.worth, a.worth) }
 func (m *Monitor) review() {
 	t := m.tracker
 	due := t == nil || m.stale || m.void || m.sinceReview >= min(t.Basis/4, maxReviewGap)
-	if !due && !m.arrived {
+	if !due && !m.arrived || m.successor != nil {
 		return
 	}
 	count, _ := m.own.count(m.closed)
@@ -143,11 +146,24 @@ func (m *Monitor) rebuild(best []*peer) {
 	for _, p := range best {
 		p.companion, companions = true, append(companions, member{Name: p.Name, series: &p.Series})
 	}
-	m.tracker = m.track(member{Name: m.config.Node, series: &m.own.series}, companions, m.inputs)
+	if m.successor = m.newTracker(member{Name: m.config.Node, series: &m.own.series}, companions, m.inputs); m.successor == nil {
+		m.tracker = nil
+	}
 	m.sinceBuilt, m.stale, m.void = 0, false, false
 }
 
+// train has any successor learn a few steps, since the whole window would keep the node from its queries.
+func (m *Monitor) train() {
+	if m.successor != nil && m.successor.train(stepsAtOnce) {
+		m.tracker, m.successor = m.successor, nil
+	}
+}
+
+// track returns a tracker that has learned the whole window, or nil.
 func (m *Monitor) track(subject member, companions []member, inputs []series) *tracker {
-	subject.Scale = scaleOf(subject.series, m.closed, m.angle())
-	return newTracker(subject, companions, inputs, m.closed, float64(m.steps(memory, leastMemory, mostMemory)))
+	t := m.newTracker(subject, companions, inputs)
+	if t != nil {
+		t.train(Window)
+	}
+	return t
 }

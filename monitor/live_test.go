@@ -288,3 +288,25 @@ func TestABulkLoadIsEstimatedAFewStepsAtATime(t *testing.T) {
 		t.Errorf("%d steps have %d estimates", steps, total)
 	}
 }
+
+func TestANewTrackerLearnsAFewStepsAtATime(t *testing.T) {
+	const steps = 300
+	truth, r := weather(1, 4, steps+20), newLive(t, 4)
+	r.live(truth, 0, steps)
+	s := r.nodes[0]
+	old, calls := s.tracker, 0
+	s.void = true
+	for s.Combine(); s.Behind(); s.CatchUp() {
+		if _, _, ok := s.StandIn(r.timeOf(steps + 1)); !ok || s.tracker != old {
+			t.Fatalf("after %d calls, the old tracker no longer stands in", calls)
+		}
+		calls++
+	}
+	if s.tracker == old || calls < steps/stepsAtOnce-1 {
+		t.Errorf("after %d calls, replaced: %t", calls, s.tracker != old)
+	}
+	r.live(truth, steps, steps+20)
+	if rmse, _ := r.score(truth, 0, steps-10, steps+15); rmse > 2*noise {
+		t.Errorf("RMSE %.3f", rmse)
+	}
+}

@@ -247,6 +247,7 @@ func (m *Monitor) clear() {
 		m.end(m.open[0].Node, m.open[0].Kind, m.closed+1)
 	}
 	m.own.replace(series{})
+	m.stale, m.successor = m.stale || m.successor != nil, nil
 	clear(m.inputs)
 	fresh := newReadings(m.config)
 	m.flawed, m.bin, m.pace, m.last, m.live = fresh.flawed, fresh.bin, fresh.pace, fresh.last, false

@@ -37,7 +37,8 @@ type tracker struct {
 	// Basis is how many of the subject's values chose the members and their scales.
 	Basis int
 
-	at int64 // the last step that the filters have had
+	at        int64 // the last step that the filters have had
+	windowEnd int64 // the last that train learns
 	// The informed filter has all the trusted values. The blind one never has the
 	// subject's, as in an endless outage. The witness has only the companions'.
 	informed, blind, witness filter
@@ -72,14 +73,19 @@ type forecast struct {
 	alone, modelled float64
 }
 
-// newTracker learns from the window that ends with a step. It returns nil if the
-// subject has no trusted value there.
-func newTracker(subject member, companions []member, inputs []series, through int64, memory float64) *tracker {
+// newTracker returns one that has yet to learn the window of the steps that have ended,
+// or nil if the subject has no trusted value there.
+func (m *Monitor) newTracker(subject member, companions []member, inputs []series) *tracker {
+	through := m.closed
 	count, first := subject.series.count(through)
 	if count == 0 {
 		return nil
 	}
-	t := &tracker{Memory: memory, Basis: count, Errors: newCalibration(), smoothRoughness: 1}
+	subject.Scale = scaleOf(subject.series, through, m.angle())
+	t := &tracker{
+		Memory: float64(m.steps(memory, leastMemory, mostMemory)), Basis: count, Errors: newCalibration(),
+		at: first - 1, windowEnd: through, smoothRoughness: 1,
+	}
 	for i := range inputs {
 		s := &inputs[i]
 		t.Members = append(t.Members, member{Scale: scaleOf(s, through, false), series: s})
@@ -90,8 +96,13 @@ func newTracker(subject member, companions []member, inputs []series, through in
 	}
 	t.Members = append(t.Members, subject)
 	t.Law = newAutoregression(len(t.Members), len(companions)+1)
-	t.run(first, through, true)
 	return t
+}
+
+// train learns at most so many more steps of the window, and reports whether that is all.
+func (t *tracker) train(steps int64) bool {
+	t.run(min(t.at+steps, t.windowEnd), true)
+	return t.at == t.windowEnd
 }
 
 // restart runs the filters afresh up to a step.
@@ -100,13 +111,13 @@ func (t *tracker) restart(through int64) {
 	for s := t.subject().series; from > max(s.First, through-Window) && !present(s.trusted(from)); {
 		from--
 	}
-	t.run(from, through, false)
+	t.informed, t.blind, t.witness, t.at = filter{}, filter{}, filter{}, from-1
+	t.run(through, false)
 }
 
-// run starts the filters with one step, and takes them through another.
-func (t *tracker) run(from, through int64, learn bool) {
-	t.informed, t.blind, t.witness, t.at = filter{}, filter{}, filter{}, from-1
-	for step := from; step <= through; step++ {
+// run takes the filters on through a step.
+func (t *tracker) run(through int64, learn bool) {
+	for step := t.at + 1; step <= through; step++ {
 		t.update(t.predict(step), t.subject().series.trusted(step), learn)
 	}
 }
