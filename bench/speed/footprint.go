@@ -58,13 +58,9 @@ func readTogether(ctx context.Context, boxes []station) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		truth := air.rows(0, 1).GetValues()
+		truth := air.rows(0, 1)
 		for _, s := range boxes {
-			rows := noise.rows(0, 1)
-			for i, v := range rows.Values {
-				rows.Values[i] = truth[i] + v/10
-			}
-			if _, err := s.control.Inject(ctx, &controlv1.InjectRequest{Rows: rows}); err != nil {
+			if _, err := s.control.Inject(ctx, &controlv1.InjectRequest{Rows: noise.near(truth)}); err != nil {
 				return err
 			}
 		}

@@ -44,6 +44,15 @@ func (r readings) rows(kind, count int) *controlv1.Rows {
 	return &controlv1.Rows{Columns: r.columns(), Values: r.appendRows(nil, kind, count)}
 }
 
+// near returns the rows as another sensor in the same air would read them.
+func (r readings) near(air *controlv1.Rows) *controlv1.Rows {
+	rows := &controlv1.Rows{Columns: air.Columns, Times: air.Times}
+	for _, v := range air.Values {
+		rows.Values = append(rows.Values, v+r.random.NormFloat64()/10)
+	}
+	return rows
+}
+
 // feed gives a node rows through its control service.
 func (r readings) feed(ctx context.Context, s station, kind, count int) error {
 	_, err := s.control.Inject(ctx, &controlv1.InjectRequest{Rows: r.rows(kind, count)})
