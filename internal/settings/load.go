@@ -1,11 +1,13 @@
 package settings
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -63,7 +65,7 @@ func readFile(path string) (*koanf.Koanf, error) {
 		return nil, fmt.Errorf("%w: check --config", err)
 	}
 	if err := k.Load(rawbytes.Provider(text), verbatimYAML{}); err != nil {
-		return nil, cli.Misuse(fmt.Errorf("%s: %w", path, err))
+		return nil, cli.Misuse(fmt.Errorf("%s: %w", path, withoutText(text, err)))
 	}
 	for key, value := range k.Raw() {
 		if value == nil {
@@ -71,6 +73,41 @@ func readFile(path string) (*koanf.Koanf, error) {
 		}
 	}
 	return k, nil
+}
+
+// These match the errors in which the YAML library quotes the file.
+var (
+	quotesKey   = regexp.MustCompile(`mapping key ".*" already`)
+	quotesValue = regexp.MustCompile(`anchor '|cannot decode|cannot unmarshal|invalid map key`)
+)
+
+// withoutText rewords a syntax error so that it quotes nothing, since any of a broken
+// file may be a password.
+func withoutText(text []byte, err error) error {
+	if !quotesValue.MatchString(err.Error()) {
+		return errors.New(quotesKey.ReplaceAllString(err.Error(), "the key is already"))
+	}
+	// The library gives no line for these. It is the first up to which the file has the error.
+	number, end := 0, 0
+	for line := range bytes.Lines(text) {
+		number, end = number+1, end+len(line)
+		if _, early := (verbatimYAML{}).Unmarshal(text[:end]); early != nil && strings.HasPrefix(err.Error(), early.Error()) {
+			break
+		}
+	}
+	return fmt.Errorf("line %d: put a value that begins with *, &, ! or { in quotes; if it is an alias, define its anchor above", number)
+}
+
+// unknownSetting names a key, but nothing that a slip may have made of a password: a missing
+// space joins one to its key, and between braces a comma makes a key of the rest.
+func unknownSetting(k *koanf.Koanf, name string) error {
+	if key, ok := strings.CutPrefix(name, "mqtt."); ok && k.Get("mqtt"+keySeparator+key) == nil {
+		return errors.New("mqtt has a key with no value, which may be part of a password: put a space after each colon, and the password in quotes")
+	}
+	if at := strings.IndexAny(name, ":= "); at >= 0 {
+		return fmt.Errorf("unknown setting %q: write it as key: value, with a space after the colon", name[:at+1]+"…")
+	}
+	return fmt.Errorf("unknown setting %q: the keys are the flags of noded --help, and the sections models, sensors, mqtt, publish and tables", name)
 }
 
 func decode(k *koanf.Koanf, config any) error {
@@ -84,7 +121,7 @@ func decode(k *koanf.Koanf, config any) error {
 		err = cause // without the decoder's preamble
 	}
 	if err == nil && len(found.Unused) > 0 {
-		err = fmt.Errorf("unknown setting %q: the keys are the flags of noded --help, and the sections models, sensors, mqtt, publish and tables", slices.Min(found.Unused))
+		err = unknownSetting(k, slices.Min(found.Unused))
 	}
 	return err
 }
@@ -96,7 +133,7 @@ func decodeDuration(_, to reflect.Type, value any) (any, error) {
 	}
 	d, err := time.ParseDuration(fmt.Sprint(value))
 	if err != nil {
-		return nil, fmt.Errorf("%v is not a time with a unit, such as 30s or 5m", value)
+		return nil, errors.New("is not a time with a unit, such as 30s or 5m")
 	}
 	return d, nil
 }
