@@ -28,7 +28,7 @@ With --all, the table has every member's, and a node column.
   netctl --node old history | netctl --node new inject -`,
 		Args: cobra.NoArgs,
 		RunE: g.withNode(func(cmd *cobra.Command, node *client.Node, _ []string) error {
-			span, err := when.span()
+			span, err := when.span(cmd.Context(), s, node)
 			if err != nil {
 				return err
 			}

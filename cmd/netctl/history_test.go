@@ -67,6 +67,20 @@ func TestUnlearnAndUndo(t *testing.T) {
 	ctl(t, n, "history", "--since=1h", "--until=2d").Fails(t, 2, "is not before")
 }
 
+func TestANumberIsSecondsOnlyForRowsWithNoDate(t *testing.T) {
+	dated, undated := startXY(t, "dated"), startXY(t, "undated")
+	ctl(t, dated, "inject", csvFile(t, "time,a,b,y", stamped(1, time.Hour, 1, xyRows(1, 30, 1)))).OK(t)
+	for _, since := range []string{"20260302", "2026030200", "202603020000", "20260302000000", "1772409600"} {
+		wantPhrases(t, ctl(t, dated, "unlearn", "--since="+since).OK(t), "its 6 readings since 2026-03-02T00:00:00Z")
+	}
+	for _, since := range []string{"2026", "202603", "20261340", "202613400000", "90"} {
+		ctl(t, dated, "unlearn", "--since="+since).Fails(t, 2, "have dates", "2026-03-01")
+	}
+	ctl(t, dated, "history", "--all", "--until=2026").Fails(t, 2, "have dates")
+	ctl(t, undated, "inject", csvFile(t, "a,b,y", xyRows(1, 2030, 1))).OK(t)
+	wantPhrases(t, ctl(t, undated, "unlearn", "--since=2026").OK(t), "its 5 readings")
+}
+
 func TestEveryVerbFollowsSeveralModels(t *testing.T) {
 	config := csvFile(t, "models:", []string{"  - {target: y, features: [a, b]}", "  - {target: z, features: [a]}"})
 	both := fleettest.Start(t, "both", "--config="+config, "--interval=100ms")
@@ -103,6 +117,7 @@ func TestEveryVerbFollowsSeveralModels(t *testing.T) {
 	wantPhrases(t, ctl(t, both, "predict", "--explain", "a=2", "b=1").OK(t), "y on both:", "z on both:", "SHARE")
 	wantPhrases(t, ctl(t, both, "predict", csvFile(t, "a,b", []string{"2,1"})).OK(t), "note,column\n2,both,", ",y\n2,both,", ",z\n")
 	wantPhrases(t, ctl(t, both, "predict", "--target=z", csvFile(t, "a", []string{"2"})).OK(t), ",z\n")
+	wantPhrases(t, ctl(t, both, "predict", "A=4000", "B=1").OK(t), "far from its usual values")
 	ctl(t, both, "predict", "--target=w", "a=2").Fails(t, 2, "only of y, z")
 
 	watch := inBackground(t, ctlCommand(t, both, "watch", "--recent"))

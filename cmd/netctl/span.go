@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"kindred/client"
 	"kindred/internal/cli"
 	"kindred/internal/table"
+	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
@@ -26,9 +29,17 @@ func (f *spanFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.until, "until", "", "up to this `TIME`, which is not included")
 }
 
-func (f spanFlags) span() (*controlv1.Span, error) {
-	since, errSince := parseTime("--since", f.since)
-	until, errUntil := parseTime("--until", f.until)
+func (f spanFlags) span(ctx context.Context, s scope, node *client.Node) (*controlv1.Span, error) {
+	dated := false
+	if isNumber(f.since) || isNumber(f.until) {
+		nodes, _, err := gather(ctx, s, node, client.Status)
+		if err != nil {
+			return nil, err
+		}
+		dated = slices.ContainsFunc(nodes, func(n *controlv1.StatusResponse) bool { return learn.Time(n.GetHistory().GetLast()).Dated() })
+	}
+	since, errSince := parseTime("--since", f.since, dated)
+	until, errUntil := parseTime("--until", f.until, dated)
 	err := errors.Join(errSince, errUntil)
 	if err == nil && !since.IsZero() && !until.IsZero() && !since.Before(until) {
 		err = fmt.Errorf("--since %s is not before --until %s", f.since, f.until)
@@ -36,10 +47,21 @@ func (f spanFlags) span() (*controlv1.Span, error) {
 	return client.Span(since, until), cli.Misuse(err)
 }
 
-// parseTime returns the zero time for "".
-func parseTime(flag, text string) (time.Time, error) {
+func isNumber(text string) bool {
+	_, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	return err == nil
+}
+
+// parseTime returns the zero time for "". Among dated readings, a number must be a date.
+func parseTime(flag, text string, dated bool) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
+	}
+	if dated && isNumber(text) {
+		if t, ok := table.NumberAsDate(text); ok {
+			return t, nil
+		}
+		return time.Time{}, fmt.Errorf("%s %s is not a whole date, and the readings have dates: give one such as 2026-03-01, or a time ago such as 90m or 7d", flag, text)
 	}
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseUint(number, 10, 16); err == nil {

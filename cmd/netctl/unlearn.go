@@ -33,7 +33,7 @@ reading. netctl status lists the stretches, and --undo lets them teach again.
   netctl unlearn --undo --since 2026-03-01 --until 2026-03-08`,
 		Args: cobra.NoArgs,
 		RunE: g.withNode(func(cmd *cobra.Command, node *client.Node, _ []string) error {
-			span, err := when.span()
+			span, err := when.span(cmd.Context(), s, node)
 			if err != nil {
 				return err
 			}

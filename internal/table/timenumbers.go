@@ -15,6 +15,14 @@ const (
 	sampledRows = 200
 )
 
+// NumberAsDate returns the date that a number would be in a table's time column, such as
+// 20240131 or a Unix time, and whether it would be one.
+func NumberAsDate(text string) (time.Time, bool) {
+	c := timeColumns{indices: []int{0}, ahead: slices.Values([][]string{})}
+	t, _, err := c.read([]string{text})
+	return t.since1970(1), err == nil && t.Date && !c.serial
+}
+
 // fromNumber makes a date of a number, if the table's first is plainly one.
 func (c *timeColumns) fromNumber(t Time, text string) (Time, error) {
 	if !c.started {

@@ -5,6 +5,7 @@ package predict
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ func (p Point) Predict(ctx context.Context, node *client.Node, target string) (A
 	if err != nil {
 		return Answer{}, err
 	}
+	p = p.spelledAs(self.GetColumns())
 	models, err := p.models(self, target)
 	if err != nil {
 		return Answer{}, cli.Misuse(err)
@@ -70,6 +72,18 @@ func (p Point) Predict(ctx context.Context, node *client.Node, target string) (A
 		return answer, fmt.Errorf("node %s has nothing to predict from yet: give it labelled rows, or peers that have had some", self.GetNode())
 	}
 	return answer, fmt.Errorf("node %s has no prediction there: a value is too large or an error code, or a row that its lags look back at is missing", self.GetNode())
+}
+
+// spelledAs returns the point under a node's names for its columns, which match as in a table.
+func (p Point) spelledAs(columns []string) Point {
+	given, spelled := slices.Collect(maps.Keys(p)), maps.Clone(p)
+	for _, name := range columns {
+		if i := table.Match(given, name, columns); i >= 0 {
+			delete(spelled, given[i])
+			spelled[name] = p[given[i]]
+		}
+	}
+	return spelled
 }
 
 // models returns those that the point has every column for. If there is none, it says what is lacking.
