@@ -22,7 +22,8 @@ func newInject(g *globals) *cobra.Command {
 		Long: `Send rows of readings to their nodes.
 
 A FILE is CSV, JSON Lines or .xlsx, and - is standard input. With a node column,
-each row goes to the member that it names; without, all go to the addressed node.
+each row goes to the member that it names. Without, all go to the addressed node,
+or with --node-name '{node}' to the member that each file is named after.
 Files are joined and sent in order of time, and a stream's rows as they arrive.
 
 Success means that the rows are learned and on disk. A node keeps each dated

@@ -100,23 +100,46 @@ func TestInjectKnowsRowsThatWereAheadOnceTheirDatesHaveCome(t *testing.T) {
 	wantLearned(t, n, rows)
 }
 
-func TestInjectLearnsAStreamWithWrongDatesOnce(t *testing.T) {
+// A sensor whose clock is stuck, or starts over, can repeat both a date and its values.
+func TestInjectLosesNoRowWithAWrongDate(t *testing.T) {
 	const header = "time,a,b,y"
 	for _, year := range []int{1970, 2099, 9999} {
-		n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 40, 1)
-		send := func(dated []string, want string, flags ...string) {
-			t.Helper()
-			wantPhrases(t, ctlWithInput(t, n, csvText(header, dated), append([]string{"inject", "-"}, flags...)...).OK(t), want)
+		n, rows := startXY(t, "n", lmsFlags...), xyRows(1, 5, 1)
+		dated := hourly(year, rows)
+		repeating := slices.Concat(dated[:1], dated, dated)
+		for _, file := range []string{csvFile(t, header, repeating[:6]), csvFile(t, header, repeating)} {
+			ctl(t, n, "inject", file).OK(t)
 		}
-		dated := hourly(year, rows[:30])
-		send(dated[:20], ": 20 learned from")
-		send(dated[:20], ": 0 learned from")
-		send(dated, ": 10 learned from")
-		wantOutcome(t, n, outcomeJSON{Rows: 30, Unchanged: 30}, csvFile(t, header, dated))
-		send(hourly(year, rows[30:]), ": 10 learned from") // the clock has started over
-		send(dated[:5], ": 5 learned from", "--from-start")
-		wantLearned(t, n, slices.Concat(rows, rows[:5]))
+		wantOutcome(t, n, outcomeJSON{Rows: 11, Unchanged: 11}, csvFile(t, header, repeating))
+		wantOutcome(t, n, outcomeJSON{Rows: 5, Added: 5}, csvFile(t, header, dated), "--from-start")
+		for range 2 {
+			wantPhrases(t, ctlWithInput(t, n, csvText(header, repeating), "inject", "-").OK(t), ": 11 learned from")
+		}
+		if got := estimatesOf(t, n)[0].Samples; got != 11+5+2*11 {
+			t.Errorf("in %d there are %d samples", year, got)
+		}
 	}
+}
+
+func TestInjectTakesNoTwoBoxesForOne(t *testing.T) {
+	nodes := startJoined(t, []string{"home", "p", "q"})
+	dir := t.TempDir()
+	p, q := filepath.Join(dir, "p.csv"), filepath.Join(dir, "q.csv")
+	for i, name := range []string{p, q} {
+		if err := os.WriteFile(name, []byte(csvText("time,a,b,y", hourly(2024, xyRows(uint64(i), 20, 1)))), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctl(t, nodes[0], "inject", p, q).Fails(t, 1, "--node-name '{node}'", "--node-name home")
+	ctl(t, nodes[0], "inject", p, q, "--node-name={node}").OK(t)
+	for i, want := range []int{0, 20, 20} {
+		if got := estimatesOf(t, nodes[i])[0]; got.Samples != want {
+			t.Errorf("%s has %d samples, want %d", got.Node, got.Samples, want)
+		}
+	}
+	reference := csvFile(t, "time,y", []string{"2024-01-01 00:00,1"})
+	ctl(t, nodes[0], "inject", reference, "--only=p,q").Fails(t, 1, "--join FILE=p,q")
+	wantPhrases(t, ctl(t, nodes[0], "inject", "--join="+reference+"=p,q").OK(t), "2 rows")
 }
 
 func TestInjectSendsNothingOfAFileThatMixesDevices(t *testing.T) {
@@ -210,4 +233,9 @@ func TestInjectGivesAStreamWithNoDatesItsArrival(t *testing.T) {
 	n := startXY(t, "n")
 	result := ctlWithInput(t, n, "time,a,b,y\n12:30:00,1,2,3\n12:30:00,2,3,4\n", "inject", "-")
 	wantPhrases(t, result.OK(t)+result.Stderr, "2 learned from", "time of its arrival", "has no date")
+}
+
+func TestInjectSaysThatAZoneIsNotKnown(t *testing.T) {
+	n, file := startXY(t, "n"), csvFile(t, "Date (CET),a,b,y", hourly(2024, xyRows(1, 3, 1)))
+	wantPhrases(t, ctl(t, n, "inject", file).Stderr, "read as UTC", "--zone")
 }

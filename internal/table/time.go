@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -73,6 +74,15 @@ var (
 	midnight = time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
 )
 
+const (
+	// zoneLetters matches CEST, EST and the like. They give no offset: CST is both China's and Chicago's.
+	zoneLetters = `[A-Z]{1,4}T|MES?Z|MSK`
+	zoneRemedy  = "--zone, as in --zone Europe/Paris or --zone -05:00"
+)
+
+// lettered matches a time of day that ends in such letters.
+var lettered = regexp.MustCompile(`^([\d:.]+(?: ?[AP]M)?) (` + zoneLetters + `)$`)
+
 var (
 	errNotTime   = errors.New("is not a time")
 	errOpenOrder = errors.New("could have the day or the month first: add --date-order dmy or --date-order mdy")
@@ -86,7 +96,8 @@ type timeParser struct {
 	// It returns "" if it cannot tell.
 	findOrder func() string
 
-	zoned bool // the last time named its zone
+	zoneGiven bool // the user gave the zone, so letters for one can be passed over
+	zoned     bool // the last time named its zone
 
 	// Rows mostly share their date, and the layout of their time of day.
 	date    string
@@ -170,7 +181,14 @@ func (p *timeParser) parsePair(date, clock string) (Time, error) {
 	clock = strings.ReplaceAll(strings.ToUpper(clock), "\u202f", " ")
 	t, err := time.Parse(p.layout, clock)
 	if err != nil {
-		t, err = p.parseNewClock(clock)
+		switch m := lettered.FindStringSubmatch(clock); {
+		case m == nil || m[2] == "GMT":
+			t, err = p.parseNewClock(clock)
+		case p.zoneGiven:
+			return p.parsePair(date, m[1])
+		default:
+			return Time{}, fmt.Errorf("the letters %s do not say for sure which zone is meant: add %s", m[2], zoneRemedy)
+		}
 	}
 	p.zoned = strings.ContainsAny(p.layout, "ZT")
 	return Time{Whole: p.day + t.Unix() - midnight, Nanos: int32(t.Nanosecond()), Date: true}, err

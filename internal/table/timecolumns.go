@@ -17,7 +17,8 @@ var (
 	// usualTimeColumns are looked for in this order when the user names none. They
 	// are spelled as by [timeName]. In the names of NDBC's buoys, the second mm is the minute.
 	usualTimeColumns = [][]string{
-		{"timestamp"}, {"datetime"}, {"date", "time"}, {"date", "hour"}, {"date", "heure"}, {"time"},
+		{"timestamp"}, {"datetime"}, {"date", "time"},
+		{"date", "hour", "minute", "second"}, {"date", "hour", "minute"}, {"date", "hour"}, {"date", "heure", "minute"}, {"date", "heure"}, {"time"},
 		partNames, partNames[:5], partNames[:4], {"date"}, partNames[:3],
 		{"yy", "mm", "dd", "hh", "mm"}, {"yyyy", "mm", "dd", "hh", "mm"}, {"yy", "mm", "dd", "hh"}, {"yyyy", "mm", "dd", "hh"},
 		{"lastchanged"}, {"lastupdated"}, {"measuredat"}, {"observedat"}, {"recordedat"}, {"createdat"}, {"receivedat"},
@@ -31,6 +32,9 @@ var (
 	}
 	// zoneInName matches the UTC of Date (UTC), and the GMT+01:00 that HOBO loggers write.
 	zoneInName = regexp.MustCompile(`(?i)(?:UTC|GMT) ?(?:([+-]\d\d?):?(\d\d)?)?`)
+	// otherZone matches any other zone in what is added to a name. Letters such as CET or
+	// EST are written both for one offset and for a clock that has summer time.
+	otherZone = regexp.MustCompile(`\b(?:` + zoneLetters + `|(?i:local)|[A-Z][a-z]{3,}/[A-Z][a-z_]{3,})\b|[+-]\d\d:?\d\d`)
 )
 
 // timeName is [plainName] without a zone.
@@ -110,8 +114,20 @@ func (r *Reader) findTime() (err error) {
 		r.assumedAbsent = append(r.assumedAbsent, "timestamp", "datetime", "time", "date")
 	}
 	c.order, c.flagged, c.findOrder, c.ahead = r.options.DateOrder, r.options.DateOrder != "", c.orderAhead, r.lookAhead()
+	c.zoneGiven = r.options.Zone.For(r.Name()) != ""
 	c.readNames(r.header)
 	return nil
+}
+
+// ZoneNote returns a sentence if the last row's time was read as UTC although its column's
+// name has another zone, or else "".
+func (r *Reader) ZoneNote() string {
+	for _, column := range r.time.indices {
+		if name := r.header[column]; r.row.Local && !r.time.zoneGiven && otherZone.MatchString(addition.FindString(name)) {
+			return fmt.Sprintf("The times in %s are read as UTC, since only UTC or GMT, with any offset, is believed in a name. To give them their true times, add %s.", Quote(name), zoneRemedy)
+		}
+	}
+	return ""
 }
 
 // readNames takes from the columns' names what they say of the time.
@@ -191,20 +207,29 @@ func (c *timeColumns) read(cells []string) (t Time, local bool, err error) {
 func (c *timeColumns) parseCells(cells []string) (Time, error) {
 	c.zoned = false
 	first := strings.TrimSpace(cells[c.indices[0]])
-	switch len(c.indices) {
-	case 1:
+	if len(c.indices) == 1 {
 		return c.parse(first)
-	case 2:
-		second := strings.TrimSpace(cells[c.indices[1]])
-		t, err := c.parsePair(first, second)
-		if errors.Is(err, errNotTime) {
-			if whole, err := c.parse(second); err == nil && whole.Date {
-				return whole, nil // the second column holds the date too
-			}
-		}
-		return t, err
 	}
-	return c.parseParts(cells)
+	if len(c.indices) > 2 {
+		if t, err := c.parseParts(cells); err == nil {
+			return t, nil
+		}
+	}
+	clock := strings.TrimSpace(cells[c.indices[1]])
+	if clock != "" && len(clock) <= len("24") { // an hour, to which any further columns add minutes and seconds
+		for _, column := range c.indices[2:] {
+			cell := strings.TrimSuffix(strings.TrimSpace(cells[column]), ".0")
+			whole, _, _ := strings.Cut(cell, ".")
+			clock += fmt.Sprintf(":%02s%s", whole, cell[len(whole):])
+		}
+	}
+	t, err := c.parsePair(first, clock)
+	if errors.Is(err, errNotTime) {
+		if whole, err := c.parse(clock); err == nil && whole.Date {
+			return whole, nil // the second column holds the date too
+		}
+	}
+	return t, err
 }
 
 func (c *timeColumns) parseParts(cells []string) (Time, error) {

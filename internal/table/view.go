@@ -130,9 +130,11 @@ func (f *field) read(cell string) (float64, error) {
 const exactDigits = 15
 
 // readOther returns a cell's number or NaN, and its text if the number does not
-// say all, as with a name or a code such as 007.
+// say all, as with a name or a code such as 007. What --missing names has neither.
 func (f *field) readOther(cell string) (float64, string) {
-	cell = strings.TrimSpace(cell)
+	if cell = strings.TrimSpace(cell); isMissing(cell, f.numbers.words) {
+		return math.NaN(), ""
+	}
 	if !startsNumber(cell) || strings.Contains(cell, ":") || strings.Count(cell, "/") > 1 { // times and dates are slow to refuse
 		return math.NaN(), cell
 	}

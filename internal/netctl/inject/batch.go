@@ -117,7 +117,9 @@ func (b *batcher) add(f *feed, r intake.Reading, has bool) *part {
 	p := f.part
 	if p == nil || len(p.request.Rows.Columns) < len(r.Columns) {
 		rows := &controlv1.Rows{Columns: r.Columns, Values: make([]float64, 0, f.lastSize)}
-		p = &part{feed: f, request: &controlv1.InjectRequest{Rows: rows, History: f.history, Dated: f.dated && !b.FromStart, Source: f.markName, FirstRow: f.read.rows - 1}}
+		// A live sensor with a wrong clock can repeat a date and its values, so a stream has no receipts.
+		receipts := f.dated && !f.source.stream && !b.FromStart
+		p = &part{feed: f, request: &controlv1.InjectRequest{Rows: rows, History: f.history, Dated: receipts, Source: f.markName, FirstRow: f.read.rows - 1}}
 		f.part, b.filling.parts = p, append(b.filling.parts, p)
 	}
 	p.end, p.request.Digest = f.read, f.read.digest

@@ -1,11 +1,12 @@
 // Package inject sends the rows of tables to their nodes, so that each is learned
 // once even if it has to be run several times.
 //
-// A row with a date needs nothing for that, since a node knows it by its time or, if
-// that cannot be right, by its time and values. For other rows, a node stores a mark with
-// each batch: how many it has of that table, and their digest. A later run passes over
-// the marked rows if they are the same. Marks are closed only when every row of every
-// table is on disk; after that, the same table is taken for new data.
+// A row with a date needs nothing for that, since a node knows it by its time. If that
+// cannot be right, a file's row is known by its time and values, and a stream's is new.
+// For other rows, a node stores a mark with each batch: how many it has of that table,
+// and their digest. A later run passes over the marked rows if they are the same. Marks
+// are closed only when every row of every table is on disk; after that, the same table
+// is taken for new data.
 package inject
 
 import (
@@ -77,7 +78,8 @@ func (job Job) Run(ctx context.Context, node *client.Node) (Summary, error) {
 		return nil, s.stopped(stop)
 	}
 	if len(s.tallies) == 0 && len(job.Only) > 0 {
-		return nil, fmt.Errorf("no row is for %s: check the names in --only", strings.Join(job.Only, " or "))
+		return nil, fmt.Errorf("no row is for %s: --only picks rows by the node that they name; to give a table with no node column to other nodes, use --join FILE=%s instead",
+			strings.Join(job.Only, " or "), strings.Join(job.Only, ","))
 	}
 	return s.summary(), nil
 }

@@ -144,6 +144,9 @@ func (r *reader) readInOrder(ctx context.Context, path string) error {
 		if len(s.feeds) == 0 && t.TimeFault() != nil {
 			r.note(fmt.Sprintf("Each row takes the time of its arrival, for want of its own: %v.", t.TimeFault()))
 		}
+		if len(s.feeds) == 0 && t.ZoneNote() != "" {
+			r.note(t.ZoneNote())
+		}
 		s.clock, s.sortable = input.ClockOf(t, row), !stream && t.HasTime()
 		if s.sortable && !order.holds(row) {
 			return r.readSorted(ctx, s, path)

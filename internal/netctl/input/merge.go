@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kindred/intake"
 	"kindred/internal/lists"
 	"kindred/internal/table"
 	"kindred/learn"
@@ -93,6 +94,10 @@ func (l *loader) mergeParts(node string, parts []*part) (*Series, error) {
 			if p.Values[i] == nil && p.text[i] == nil || a != nil && a.shared != b.shared && !asked {
 				continue
 			}
+			if a != nil && !b.shared && (l.assumedHome(a) || l.assumedHome(b)) && slices.Contains(l.Features, name) && s.isOtherSensor(column, p.Values[i], rows) {
+				return nil, fmt.Errorf("%s and %s cover the same time with different readings of %s, so they may be two nodes' files: if each is named after its node, give --node-name '{node}' or a pattern such as '*_{node}'; if both are this node's, give --node-name %s",
+					a.Name(), b.Name(), table.Quote(name), table.ShellWord(node))
+			}
 			s.text[column], givenBy[column] = spreadText(s.text[column], p.text[i], rows, s.Len()), b
 			differs, agrees := s.spreadValues(column, p.Values[i], rows)
 			// Two sensors with one name need not share a stamp to be mixed up.
@@ -169,6 +174,34 @@ func (s *Series) spreadValues(column int, values []float64, rows []int) (differs
 		}
 	}
 	return differs, agrees
+}
+
+// isOtherSensor reports whether values, in their rows, seem to come from another sensor than
+// a column's: most of the sparser one's readings differ from the other's, or fall between them.
+// A revision changes few, and a file that fills a gap has one such place for each gap.
+func (s *Series) isOtherSensor(column int, values []float64, rows []int) bool {
+	had, given, conflicts := 0, 0, 0
+	passed := false // a reading of the column, since the last of values
+	for i, row := 0, rows[0]; i < len(values); row++ {
+		old, v := s.Value(column, row), math.NaN()
+		if rows[i] == row {
+			v, i = values[i], i+1
+		}
+		if row > 0 && s.Times[row] == s.Times[row-1]+1 {
+			continue // rows that share a stamp count once
+		}
+		if intake.Present(old) {
+			had, passed = had+1, true
+		}
+		if intake.Present(v) {
+			if passed && v != old {
+				conflicts++
+			}
+			given, passed = given+1, false
+		}
+	}
+	// Files that follow each other may differ in the one row where they meet.
+	return conflicts > 1 && 2*conflicts > min(had, given)
 }
 
 // disagree deals with two files that give a node different values for one time.

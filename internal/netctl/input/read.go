@@ -139,6 +139,9 @@ func (l *loader) setTimes() error {
 	}
 	numbered := make(map[string]learn.Time) // each node's last untimed row
 	for _, f := range l.files {
+		if note := f.ZoneNote(); note != "" {
+			l.note("%s", note)
+		}
 		f.first, f.last = learn.Latest, learn.Earliest
 		for _, p := range f.parts {
 			for i, count := range p.counts {

@@ -73,19 +73,22 @@ func TestOneTable(t *testing.T) {
 		"spring.csv":  "time,x,y|2025-03-30 01:30,1,1|2025-03-30 03:30,2,2",
 		"autumn.csv":  "time,x,y|2025-10-26 04:00,5,|2025-10-26 03:00,4,|2025-10-26 02:00,3,|2025-10-26 02:00,2,|2025-10-26 01:00,1,",
 		"swapped.csv": "time,x,y|2025-10-26 02:00,1,|2025-10-26 02:20,3,|2025-10-26 02:10,2,",
+		"letters.csv": "time,x,y|2025-10-26 01:30 CEST,1,|2025-10-26 02:30 CEST,2,|2025-10-26 02:30 CET,3,",
 		"bad.csv.gz":  "time,x,y|1,2,3|4,5,6",
 	})
 	for command, want := range map[string]string{
-		"junk.csv":                         "junk 1 y=4 x=3 rh=55.5 id=12 state=off|junk 2 y=2 x=1 rh=bad id=007 state=on when=1/2/2024",
-		"same.csv":                         "same 4 y=2 x=2|same 5 y=1 x=1|same 5.000000001 y=3 x=3",
-		"none.csv":                         "a 1 y=2 x=1|a 2 y=6 x=5|b 1 y=4 x=3",
-		"uptime.csv":                       "uptime 1 y=2 x=1|uptime 50000 y=4 x=3",
-		"comma.csv":                        "comma 1 y=2 x=1 rh=1.234|comma 2 y=4 x=3 rh=5.5",
-		"keys.jsonl":                       "keys 1 x=1|keys 2 y=2 rh=3",
-		"wide.csv --wide x":                "north 1 y=9 x=1|south 1 y=9 x=2",
-		"wide.csv --wide z":                `error: give one of "y", "x"`,
-		"pairs.csv --wide {node}_{column}": "a 1 y=2 x=1 volts=3 rain=6|b 1 y=5 x=4 rain=6",
-		"long.jsonl":                       "long 2025-01-01T00:00:00Z y=2 x=1",
+		"junk.csv":                             "junk 1 y=4 x=3 rh=55.5 id=12 state=off|junk 2 y=2 x=1 rh=bad id=007 state=on when=1/2/2024",
+		"junk.csv --missing BAD --missing 007": "junk 1 y=4 x=3 rh=55.5 id=12 state=off|junk 2 y=2 x=1 state=on when=1/2/2024",
+		"letters.csv --zone Europe/Paris":      "letters 2025-10-25T23:30:00Z x=1|letters 2025-10-26T00:30:00Z x=2|letters 2025-10-26T01:30:00Z x=3",
+		"same.csv":                             "same 4 y=2 x=2|same 5 y=1 x=1|same 5.000000001 y=3 x=3",
+		"none.csv":                             "a 1 y=2 x=1|a 2 y=6 x=5|b 1 y=4 x=3",
+		"uptime.csv":                           "uptime 1 y=2 x=1|uptime 50000 y=4 x=3",
+		"comma.csv":                            "comma 1 y=2 x=1 rh=1.234|comma 2 y=4 x=3 rh=5.5",
+		"keys.jsonl":                           "keys 1 x=1|keys 2 y=2 rh=3",
+		"wide.csv --wide x":                    "north 1 y=9 x=1|south 1 y=9 x=2",
+		"wide.csv --wide z":                    `error: give one of "y", "x"`,
+		"pairs.csv --wide {node}_{column}":     "a 1 y=2 x=1 volts=3 rain=6|b 1 y=5 x=4 rain=6",
+		"long.jsonl":                           "long 2025-01-01T00:00:00Z y=2 x=1",
 		"codes.csv --long code,mean --rename 88101=x --rename 44201=y": "codes 1 y=2 x=1",
 		"sites.csv --node-column site":                                 "a 1 y=3 x=1|a 2 door=open|b 1 x=2|b 2 rh=50",
 		"sites.csv --where site=a":                                     "sites 1 y=3 x=1|sites 2 door=open",
@@ -156,6 +159,52 @@ func TestSeveralFiles(t *testing.T) {
 		"a.csv far.csv --home n":                                        "n 2 y=5 x=1|n 3 x=2",
 	} {
 		check(t, command, want)
+	}
+}
+
+func TestFilesForTheAddressedNodeAreOneSensors(t *testing.T) {
+	within(t, map[string]string{
+		"a.csv":        "time,x,y|1,1,1|2,2,2|3,3,3|7,7,7",
+		"beside.csv":   "time,x,y|1,5,1|2,2,2|3,6,3|7,8,7",
+		"between.csv":  "time,x,y|1.5,5,1|2.5,6,2|3.5,6,3",
+		"named.csv":    "time,node,x,y|1,n,5,1|2,n,6,2",
+		"revised.csv":  "time,x,y|1,1,5|2,2,6|3,4,7|7,7,8",
+		"gap.csv":      "time,x,y|4,4,4|5,5,5|6,6,6",
+		"next.csv":     "time,x,y|7,8,8|8,9,9",
+		"coarse.csv":   "time,x,y|0,1,1|1,2,2|1,3,3",
+		"coarse2.csv":  "time,x,y|1,4,4|1,5,5|2,6,6",
+		"labels.csv":   "time,y|1,5|2,6|3,7",
+		"labels-2.csv": "time,y|1,6|2,7|3,8",
+	})
+	for files, refused := range map[string]bool{
+		"a.csv beside.csv":                    true,
+		"a.csv between.csv":                   true,
+		"a.csv named.csv":                     true,
+		"a.csv gap.csv next.csv beside.csv":   true,
+		"a.csv beside.csv --node-name n":      false,
+		"a.csv beside.csv --node-name {node}": false,
+		"a.csv revised.csv":                   false,
+		"a.csv gap.csv next.csv":              false,
+		"coarse.csv coarse2.csv":              false,
+		"labels.csv labels-2.csv --features=": false,
+	} {
+		if _, err := read(t, files+" --home n"); (err != nil) != refused || refused && !strings.Contains(err.Error(), "--node-name '{node}'") {
+			t.Errorf("%s: got the error %v", files, err)
+		}
+	}
+}
+
+func TestAZoneInANameIsBelievedOrNoted(t *testing.T) {
+	for name, noted := range map[string]bool{
+		"Date (CET)": true, "Time [local]": true, "time (Europe/Paris)": true, "time (+01:00)": true,
+		"Date (UTC+01:00)": false, "Date (GMT)": false, "time (ISO)": false, "Date (YYYY/MM/DD)": false, "CREATED_AT": false,
+	} {
+		within(t, map[string]string{"a.csv": name + ",x,y|2026-06-01 00:00,1,2"})
+		for command, want := range map[string]bool{"a.csv": noted, "a.csv --zone +01:00": false} {
+			if rec, err := read(t, command); err != nil || strings.Contains(fmt.Sprint(rec.Notes), "--zone") != want {
+				t.Errorf("%s with %s: got %+v and %v", command, name, rec, err)
+			}
+		}
 	}
 }
 

@@ -58,6 +58,11 @@ func (l *loader) namedByFile(f *file) bool {
 	return !f.HasNode() && l.Home == "" && l.Options.NodeName == ""
 }
 
+// assumedHome reports whether a file is the addressed node's only because nothing names another.
+func (l *loader) assumedHome(f *file) bool {
+	return !f.HasNode() && l.Home != "" && l.Options.NodeName == ""
+}
+
 // checkSpans refuses to make nodes of files that follow each other in time, since
 // they are as likely to be one node's days.
 func (l *loader) checkSpans() error {
