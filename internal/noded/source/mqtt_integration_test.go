@@ -39,6 +39,16 @@ func (h *house) sendRows(from, to int) {
 	}
 }
 
+// sendRowsOnATimer sends a row each second. A node needs a few such to learn the order of
+// a row's messages: in a burst on a busy machine, their times would not show it.
+func (h *house) sendRowsOnATimer(from, to int) {
+	timer := time.Tick(time.Second)
+	for i := from; i < to; i++ {
+		<-timer
+		h.sendRows(i, i+1)
+	}
+}
+
 func TestIntegrationMQTT(t *testing.T) {
 	broker := startMosquitto(t)
 	h := broker.connect()
@@ -58,7 +68,8 @@ sensors:
 
 	t.Log("Retained readings are learned, and then live ones, each once.")
 	node.awaitModel(1)
-	h.sendRows(1, 50)
+	h.sendRowsOnATimer(1, 6)
+	h.sendRows(6, 50)
 	node.awaitModel(50, 2, -3, 5)
 	y, _, _ := reading(49)
 	h.await("kindred/shed/prediction", func(p string) bool { return has("value", fmt.Sprint(y))(p) && has("estimated", "false")(p) })
