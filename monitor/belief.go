@@ -91,11 +91,11 @@ func (b *belief) covariance(c triangle) triangle {
 	return b.form.invert(zeros(c, triangleSize(b.fixed)), b.fixed, len(b.unknown))
 }
 
-// smooth revises the trail's beliefs in the light of them all (Rauch, Tung and Striebel,
+// smooth revises a trail of beliefs in the light of them all (Rauch, Tung and Striebel,
 // 1965), and gives visit the subject's variance in each, the last first.
-func (s *smoother) smooth(visit func(i int, variance float64)) {
-	trail, given := s.trail, s.given
-	covariance := trail[len(trail)-1].covariance(s.covariance)
+func smooth(trail []belief, visit func(i int, variance float64)) {
+	var given triangle
+	covariance := trail[len(trail)-1].covariance(nil)
 	for i := len(trail) - 1; i >= 0; i-- {
 		b := &trail[i]
 		if i+1 < len(trail) {
@@ -114,5 +114,4 @@ func (s *smoother) smooth(visit func(i int, variance float64)) {
 			visit(i, covariance.at(1, 1))
 		}
 	}
-	s.given, s.covariance = given, covariance
 }

@@ -79,7 +79,7 @@ func TestSmoothingEqualsConditioningOnEverything(t *testing.T) {
 	}
 
 	visits := 0
-	(&smoother{trail: trail}).smooth(func(step int, variance float64) {
+	smooth(trail, func(step int, variance float64) {
 		at := size * (step + 2)
 		mean, _ := trail[step].subject()
 		if visits++; math.Abs(mean-all[at]) > 1e-9 || math.Abs(variance-variances[at]) > 1e-9 {

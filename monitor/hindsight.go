@@ -1,9 +1,6 @@
 package monitor
 
-import (
-	"slices"
-	"sync"
-)
+import "slices"
 
 // Estimates in hindsight are made for hindsightBatch steps at once, when the last
 // of them is hindsightLag steps old. By then later readings add nothing, and the
@@ -30,8 +27,7 @@ func (m *Monitor) Conclude() { m.release(len(m.pending)) }
 // release improves the first n estimates that are held back, and gives them out.
 func (m *Monitor) release(n int) {
 	batch := m.pending[:n]
-	s := smoothers.Get().(*smoother)
-	defer smoothers.Put(s)
+	var s smoother
 	recalled := idle.through
 	for i, e := range batch {
 		if first := m.stepAt(e.Time); e.Source != Measured && first > recalled && m.tracker != nil {
@@ -77,11 +73,7 @@ func (m *Monitor) reinstate(step int64) {
 type smoother struct {
 	trail              []belief
 	roughness, centres []float64
-	given, covariance  triangle // scratch
 }
-
-// smoothers are shared, since a trail is far larger than the rest of a monitor.
-var smoothers = sync.Pool{New: func() any { return new(smoother) }}
 
 // recall gives visit the estimate for each step of a gap from first on, in the light of
 // both its ends. It returns the last step that it has read.
@@ -103,7 +95,7 @@ func (s *smoother) recall(t *tracker, first int64, visit func(step int64, value,
 		before, s.roughness, s.centres = &s.trail[i], append(s.roughness, roughness), append(s.centres, subject.Scale.Centre)
 	}
 	bridged := present(subject.series.trusted(last))
-	s.smooth(func(i int, variance float64) {
+	smooth(s.trail, func(i int, variance float64) {
 		step, outage := from+int64(i), i
 		if step < first {
 			return
