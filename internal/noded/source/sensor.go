@@ -74,7 +74,7 @@ func newSensor(config Sensor, bindings []binding, taken []string, problems *trou
 	s.stale = add("sensor-stale", 0, "check the device: nothing newer has come from it")
 	for _, b := range bindings {
 		if !s.Late {
-			s.silences = append(s.silences, newSilence(problems, config, b.column, time.Now()))
+			s.silences = append(s.silences, newSilence(problems, config, b, time.Now()))
 		}
 	}
 	s.givesTarget = slices.ContainsFunc(bindings, func(b binding) bool { return b.target })

@@ -19,13 +19,20 @@ type silence struct {
 	silent  bool
 }
 
-func newSilence(problems *trouble.Registry, s Sensor, column string, start time.Time) *silence {
+func newSilence(problems *trouble.Registry, s Sensor, b binding, start time.Time) *silence {
 	remedy := "check the sensor and its entry under sensors; if it reports this rarely, give it a longer hold"
 	if s.Topic != "" {
 		remedy += "; a broker's ACL also withholds a topic with no error"
 	}
+	if b.target { // a move looks like a dead reference, and only the user knows which it is
+		step := "remove " + b.column + " from sensors"
+		if len(s.names(nil)) == 0 { // it gives whatever the node reads
+			step = "give its entry under sensors values without " + b.column
+		}
+		remedy = "if the box has left its reference, " + step + " and restart, which keeps the calibration; otherwise " + remedy
+	}
 	return &silence{hold: s.Hold, heard: start, tracker: problems.Add(trouble.Part{
-		Code: "sensor-silent", Subject: column + " from " + s.String(), Remedy: remedy,
+		Code: "sensor-silent", Subject: b.column + " from " + s.String(), Remedy: remedy,
 	})}
 }
 
