@@ -223,6 +223,13 @@ func TestMembersLinksAndDoctor(t *testing.T) {
 	eventuallyPrints(t, p, `{"node":"odd","code":"lost"`, "doctor", "--json")
 }
 
+func TestASharedMonitorHidesNoModelMismatch(t *testing.T) {
+	p := startJoined(t, []string{"p", "q"}, "--monitor=a")[0]
+	fleettest.Start(t, "odd", "--target=y", "--features=b,a", "--monitor=a", "--join="+p.Gossip)
+	eventuallyPrints(t, p, "its features are b,a, not a,b", "members")
+	eventuallyPrints(t, p, "odd: it cannot learn y with p: its features are b,a, not a,b [model-mismatch]", "doctor")
+}
+
 func TestCredentialsMistakesAreNamed(t *testing.T) {
 	board, operator, err := credentials.Init(t.TempDir())
 	_, stranger, errStranger := credentials.Init(t.TempDir())

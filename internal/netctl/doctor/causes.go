@@ -61,7 +61,10 @@ func (d *Diagnosis) leadWithCauses(own string) {
 
 func explains(cause, p report.Problem) bool {
 	if cause.Node == p.Node {
-		return slices.Contains(effects[cause.Code], p.Code)
+		// A monitor misses a column that its source misses, and the source can say more.
+		column, _, monitor := strings.Cut(p.Cause, " has had no reading since ")
+		return slices.Contains(effects[cause.Code], p.Code) ||
+			monitor && cause.Code == p.Code && strings.HasPrefix(cause.Cause, column+" from ")
 	}
 	if p.Code == boardSilent {
 		return cause.Code == lost && strings.HasPrefix(p.Cause, cause.Node+" ")

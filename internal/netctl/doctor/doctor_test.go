@@ -139,3 +139,38 @@ func TestAProblemOfManyNodesIsPrintedOnce(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestModelsOfOneTargetMustAgreeWhateverElseIsShared(t *testing.T) {
+	node := func(name, pm string) *status {
+		s := &status{Node: name, Monitors: []*controlv1.MonitorStatus{{Column: "temp"}}}
+		if pm != "" {
+			s.Models = []*controlv1.ModelStatus{
+				{Target: "no2", Identity: map[string]string{"target": "no2"}},
+				{Target: "pm", Identity: map[string]string{"target": "pm", "features": pm}},
+			}
+		}
+		return s
+	}
+	var d Diagnosis
+	d.checkModels([]*status{node("a", ""), node("b", "rh,raw"), node("c", "raw,rh"), node("d", "raw,rh")})
+	want := "b: it cannot learn pm with c: its features are rh,raw, not raw,rh [model-mismatch]\n"
+	if len(d.Problems) != 1 || d.Notes != nil || !strings.HasPrefix(d.Text(), want) {
+		t.Errorf("got %s", d.Text())
+	}
+}
+
+func TestADeadSensorIsListedOnce(t *testing.T) {
+	silent := func(node, cause string) report.Problem {
+		return report.Problem{Node: node, Code: "sensor-silent", Cause: cause}
+	}
+	want := []report.Problem{
+		silent("a", "temp from topic box: no reading since noon"),
+		silent("a", "temp2 has had no reading since noon"),
+		silent("b", "temp has had no reading since noon"),
+	}
+	d := Diagnosis{Problems: append(slices.Clone(want), silent("a", "temp has had no reading since noon"))}
+	d.leadWithCauses("a")
+	if diff := cmp.Diff(want, d.Problems); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"kindred/client"
-	"kindred/internal/lists"
 	"kindred/internal/netctl/groups"
 	"kindred/internal/netctl/output"
 	"kindred/internal/netctl/report"
 	"kindred/learn"
-	controlv1 "kindred/proto/kindred/control/v1"
 )
 
 // checkVersions names the versions, if there are several. That is a problem only
@@ -43,7 +40,8 @@ func (d *Diagnosis) checkVersions(statuses []*status) {
 }
 
 // checkModels names the nodes that share no model or monitored column with the
-// greater part of the fleet, either directly or through others.
+// greater part of the fleet, either directly or through others, and then those
+// of that part whose models of one target differ.
 func (d *Diagnosis) checkModels(statuses []*status) {
 	if len(statuses) == 0 {
 		return
@@ -62,17 +60,43 @@ func (d *Diagnosis) checkModels(statuses []*status) {
 	}
 	most := groups.Find(sharing, nil)[0]
 	usual := byName[most[0]]
+	var joined []*status
 	for _, s := range statuses {
-		if !slices.Contains(most, s.GetNode()) {
-			d.Problems = append(d.Problems, report.Problem{
-				Node: s.GetNode(), Code: modelMismatch,
-				Cause:  fmt.Sprintf("it cannot cooperate with %s: %s", usual.GetNode(), report.Mismatch(usual, s)),
-				Remedy: "start them with the same model flags",
-			})
-		} else if difference := client.Difference(usual, s); difference != "" && sharesTarget(usual, s) {
-			d.Notes = append(d.Notes, fmt.Sprintf("%s learns only some models with %s: %s", s.GetNode(), usual.GetNode(), difference))
+		if slices.Contains(most, s.GetNode()) {
+			joined = append(joined, s)
+		} else {
+			d.addMismatch(s.GetNode(), fmt.Sprintf("it cannot cooperate with %s: %s", usual.GetNode(), report.Mismatch(usual, s)))
 		}
 	}
+	d.checkTargets(joined)
+}
+
+// checkTargets names the nodes whose model of a target is not the commonest.
+func (d *Diagnosis) checkTargets(statuses []*status) {
+	type holding struct {
+		node string
+		id   learn.Identity
+	}
+	byTarget, counts := make(map[string][]holding), make(map[uint64]int)
+	for _, s := range statuses {
+		for _, m := range s.GetModels() {
+			h := holding{s.GetNode(), m.GetIdentity()}
+			byTarget[m.GetTarget()] = append(byTarget[m.GetTarget()], h)
+			counts[h.id.Fingerprint()]++
+		}
+	}
+	for _, target := range slices.Sorted(maps.Keys(byTarget)) {
+		usual := slices.MaxFunc(byTarget[target], func(a, b holding) int { return counts[a.id.Fingerprint()] - counts[b.id.Fingerprint()] })
+		for _, h := range byTarget[target] {
+			if difference := usual.id.Difference(h.id); difference != "" {
+				d.addMismatch(h.node, fmt.Sprintf("it cannot learn %s with %s: %s", target, usual.node, difference))
+			}
+		}
+	}
+}
+
+func (d *Diagnosis) addMismatch(node, cause string) {
+	d.Problems = append(d.Problems, report.Problem{Node: node, Code: modelMismatch, Cause: cause, Remedy: "start them with the same model flags"})
 }
 
 // workOf has a key for each thing on which a node can cooperate.
@@ -84,9 +108,4 @@ func workOf(s *status) (keys []string) {
 		keys = append(keys, "monitor "+m.GetColumn())
 	}
 	return keys
-}
-
-func sharesTarget(a, b *status) bool {
-	theirs := lists.Map(b.GetModels(), (*controlv1.ModelStatus).GetTarget)
-	return slices.ContainsFunc(a.GetModels(), func(m *controlv1.ModelStatus) bool { return slices.Contains(theirs, m.GetTarget()) })
 }

@@ -53,14 +53,25 @@ func FetchMembers(ctx context.Context, node *client.Node) (Members, error) {
 		return nil, err
 	}
 	mismatch := make(map[string]string)
-	for _, a := range client.Ask(ctx, lists.Filter(client.Live(known), client.Member.GetMismatch), client.Status) {
-		if mismatch[a.Member.GetName()] = "its model differs, and it did not answer to say how"; a.Err == nil {
-			mismatch[a.Member.GetName()] = Mismatch(own, a.Value)
+	lacksModel := func(m client.Member) bool { return m.GetMismatch() || len(m.GetSharedTargets()) < len(own.GetModels()) }
+	for _, a := range client.Ask(ctx, lists.Filter(client.Live(known), lacksModel), client.Status) {
+		switch name := a.Member.GetName(); {
+		case a.Member.GetMismatch() && a.Err != nil:
+			mismatch[name] = "its model differs, and it did not answer to say how"
+		case a.Member.GetMismatch():
+			mismatch[name] = Mismatch(own, a.Value)
+		case sharesTarget(own, a.Value):
+			mismatch[name] = client.Difference(own, a.Value)
 		}
 	}
 	return lists.Map(known, func(m client.Member) Member {
 		return Member{m.GetName(), m.GetAddress(), m.GetGossipAddress(), m.GetLost(), m.GetLeft(), mismatch[m.GetName()], NewPosition(m.GetPosition()), m.GetVersion()}
 	}), nil
+}
+
+func sharesTarget(a, b *controlv1.StatusResponse) bool {
+	theirs := lists.Map(b.GetModels(), (*controlv1.ModelStatus).GetTarget)
+	return slices.ContainsFunc(a.GetModels(), func(m *controlv1.ModelStatus) bool { return slices.Contains(theirs, m.GetTarget()) })
 }
 
 // FirstRelease reports whether a node is of the first release, which keeps no
