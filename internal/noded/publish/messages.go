@@ -5,6 +5,7 @@ import (
 
 	"kindred/intake"
 	"kindred/learn"
+	"kindred/monitor"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
@@ -78,7 +79,10 @@ func newEvent(e *controlv1.Event) event {
 		Start: learn.Time(e.GetStart()).UTC(), Raised: learn.Time(e.GetRaised()).UTC(), Size: e.Size,
 	}
 	if e.End != nil {
-		m.Type, m.End = ended, new(learn.Time(*e.End).UTC())
+		m.End = new(learn.Time(*e.End).UTC())
+		if m.Kind != string(monitor.Changed) { // which is told only once, with its end
+			m.Type = ended
+		}
 	}
 	return m
 }

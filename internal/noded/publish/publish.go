@@ -44,6 +44,7 @@ type publisher struct {
 	birth string
 	born  chan struct{}
 
+	filter            eventFilter
 	estimates, events chan outgoing
 	unsent            *outgoing // the event that a connection failed on
 }
@@ -63,6 +64,7 @@ func Run(ctx context.Context, c Config, mqtt broker.Config, subject Subject, nod
 	p := &publisher{
 		node: node, topics: c.topics(subject), availability: c.Availability(subject.Name), birth: c.prefix() + "/status",
 		born: make(chan struct{}, 1), estimates: make(chan outgoing, queuedEstimates), events: make(chan outgoing, queuedEvents),
+		filter: eventFilter{started: learn.TimeOf(time.Now()), monitored: subject.Monitored},
 	}
 	if on(c.HomeAssistant) {
 		p.entities = c.entities(subject)
@@ -95,10 +97,8 @@ func (p *publisher) queue(batch *controlv1.WatchResponse) error {
 			push(p.estimates, outgoing{p.topics.model(e.GetColumn(), "prediction"), encode(newPrediction(e)), now})
 		}
 	}
-	for _, e := range batch.GetEvents() {
-		if learn.TimeOf(now).Sub(learn.Time(max(e.GetRaised(), e.GetEnd()))) < maxEventAge {
-			push(p.events, outgoing{p.topics.events(e.GetNode()), encode(newEvent(e)), now})
-		}
+	for _, e := range p.filter.news(batch, learn.TimeOf(now)) {
+		push(p.events, outgoing{p.topics.events(e.GetNode()), encode(newEvent(e)), now})
 	}
 	return nil
 }

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"kindred/internal/noded/broker"
 	"kindred/internal/settings"
+	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
@@ -23,6 +25,45 @@ func TestPredictionMessages(t *testing.T) {
 	} {
 		if got := string(encode(newPrediction(p))); got != `{"time":"1970-01-01T00:00:00Z",`+want+"}" {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyNewsIsPublishedOfEvents(t *testing.T) {
+	started := learn.TimeOf(time.Now())
+	at := func(step int) int64 { return int64(started.Add(time.Duration(step) * time.Minute)) }
+	event := func(column, kind string, raised int, end *int64) *controlv1.WatchResponse {
+		return &controlv1.WatchResponse{Events: []*controlv1.Event{{Node: "a", Column: column, Kind: kind, Raised: at(raised), End: end}}}
+	}
+	silentUntil := func(end int) *controlv1.WatchResponse {
+		batch := new(controlv1.WatchResponse)
+		for step := -9; step < end; step++ {
+			batch.Predictions = append(batch.Predictions, &controlv1.Prediction{Node: "a", Column: "t", Time: at(step), Flag: "silent", History: true})
+		}
+		return batch
+	}
+	const week = 7 * 24 * 60
+	for name, c := range map[string]struct {
+		batches []*controlv1.WatchResponse
+		want    string
+	}{
+		"the node's own outage":  {[]*controlv1.WatchResponse{event("t", "silent", -9, nil), silentUntil(2), event("t", "silent", -9, new(at(2)))}, ""},
+		"a long outage":          {[]*controlv1.WatchResponse{event("t", "silent", -week, nil), event("t", "silent", -week, new(at(0)))}, ""},
+		"a sensor that stays so": {[]*controlv1.WatchResponse{event("t", "silent", -9, nil), silentUntil(5), event("t", "silent", -9, new(at(5)))}, "silent ended"},
+		"told before the stop":   {[]*controlv1.WatchResponse{event("t", "high", -99, new(at(-5)))}, "ended"},
+		"after the start":        {[]*controlv1.WatchResponse{event("t", "high", 1, nil), event("t", "high", 1, new(at(2)))}, "high ended"},
+		"a model's":              {[]*controlv1.WatchResponse{event("y", "stuck", -9, nil), event("y", "changed", 1, new(at(1)))}, "stuck changed"},
+		"found in a file":        {[]*controlv1.WatchResponse{event("y", "changed", -week, new(at(-week)))}, ""},
+	} {
+		f := eventFilter{started: started, monitored: []string{"t"}}
+		var got []string
+		for _, batch := range c.batches {
+			for _, e := range f.news(batch, started) {
+				got = append(got, newEvent(e).Type)
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

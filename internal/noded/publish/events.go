@@ -1,0 +1,56 @@
+package publish
+
+import (
+	"slices"
+
+	"kindred/learn"
+	controlv1 "kindred/proto/kindred/control/v1"
+)
+
+// provingSteps is how many steps after the node's start must bear out an event from
+// before it. As many missing readings raise an event by themselves.
+const provingSteps = 3
+
+// An eventFilter picks the events that are news. A node that returns goes through the
+// steps that it missed, and finds trouble there which is over, such as its own outage.
+// So a monitor's event from before the start waits until it proves to go on.
+type eventFilter struct {
+	started   learn.Time
+	monitored []string
+	held      []heldEvent
+}
+
+type heldEvent struct {
+	*controlv1.Event
+	flagged int // steps since the start
+}
+
+// news returns the events to publish on account of a batch.
+func (f *eventFilter) news(batch *controlv1.WatchResponse, now learn.Time) (events []*controlv1.Event) {
+	for _, e := range batch.GetEvents() {
+		i := f.find(e.GetNode(), e.GetColumn(), e.GetKind())
+		switch {
+		case i >= 0 && e.End != nil:
+			f.held = slices.Delete(f.held, i, i+1)
+		case e.End == nil && learn.Time(e.GetRaised()) < f.started && slices.Contains(f.monitored, e.GetColumn()):
+			f.held = append(f.held, heldEvent{Event: e})
+		case now.Sub(learn.Time(max(e.GetRaised(), e.GetEnd()))) < maxEventAge:
+			events = append(events, e)
+		}
+	}
+	for _, p := range batch.GetPredictions() {
+		if i := f.find(p.GetNode(), p.GetColumn(), p.GetFlag()); i >= 0 && learn.Time(p.GetTime()) >= f.started {
+			if f.held[i].flagged++; f.held[i].flagged == provingSteps {
+				events = append(events, f.held[i].Event)
+				f.held = slices.Delete(f.held, i, i+1)
+			}
+		}
+	}
+	return events
+}
+
+func (f *eventFilter) find(node, column, kind string) int {
+	return slices.IndexFunc(f.held, func(h heldEvent) bool {
+		return h.GetNode() == node && h.GetColumn() == column && h.GetKind() == kind
+	})
+}
