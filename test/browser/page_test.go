@@ -100,6 +100,7 @@ func (p page) inspect(name string) {
 	for fault, condition := range map[string]string{
 		"a name became markup":      `document.getElementById("injected") !== null`,
 		"it is wider than the view": `document.documentElement.scrollWidth > document.documentElement.clientWidth`,
+		"one is in the plural":      `/(^|\n)(groups|nodes up|open events)\n1(\n|$)/.test(document.getElementById("totals")?.innerText)`,
 		"a number is missing":       `/NaN|undefined|Infinity/.test(document.body.innerHTML.replace(/base64,[^"]*/g, ""))`,
 	} {
 		if eval[bool](p, condition) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"google.golang.org/grpc"
 
 	"kindred/internal/netctl/demo/town"
@@ -29,6 +30,21 @@ func TestIntegrationDashboardSuitsAnySizeAndScreen(t *testing.T) {
 			p.inspect(fmt.Sprintf("dashboard-%d-%s", size, l.name))
 		}
 	}
+}
+
+func TestIntegrationDashboardOfAColumnWithNoModelFitsAPhone(t *testing.T) {
+	p, url := newPage(t), serveDashboard(t, serveMocks(t, 6))
+	const headings = `document.querySelector("#nodes").parentElement.tHead.innerText.trim().split("\t").join()`
+	p.open(url+"#node=n03", looks[0])
+	p.await(`document.querySelector("#terms tr") && ` + headings + ` == "Node,Value,Group,Error,Alone,Label age,State"`)
+	p.open(url+"#node=n03&column=raw", looks[0])
+	p.await(`document.querySelector("#charts .line") && ` + headings + ` == "Node,Value,State"`)
+	p.inspect("dashboard-no-model")
+
+	p.do(chromedp.EmulateViewport(looks[2].width, 900))
+	p.await(`[...document.querySelectorAll("#map .dot, #charts .line, #timeline .bar")].every((mark) =>
+		mark.getBoundingClientRect().right <= mark.closest("svg").getBoundingClientRect().right)`)
+	p.inspect("dashboard-no-model-phone")
 }
 
 // A mock answers as one node of a fleet that would be too costly to run. The

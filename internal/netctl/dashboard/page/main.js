@@ -19,11 +19,12 @@ function showHeader({ nodes = [], events = [], columns, column, about, truth }) 
     return known.length ? number(Math.hypot(...known) / Math.sqrt(known.length)) : undefined;
   };
   const [lost, open] = [nodes.filter((node) => node.lost && !node.left).length, events.filter((event) => !event.end).length];
+  const [up, groups] = [nodes.filter((node) => !node.lost).length, new Set(models.map((model) => model.group).filter(Boolean)).size];
   const totals = [
-    ["nodes up", nodes.filter((node) => !node.lost).length],
+    [up === 1 ? "node up" : "nodes up", up],
     ["lost", lost, lost && "lost"],
-    ["open events", open, open && "odd"],
-    ["groups", new Set(models.map((model) => model.group).filter(Boolean)).size || undefined],
+    [open === 1 ? "open event" : "open events", open, open && "odd"],
+    [groups === 1 ? "group" : "groups", groups || undefined],
     [truth ? `error against ${truth}` : "error", rms("error")],
     ["alone", rms("error_alone")],
   ];
@@ -42,11 +43,12 @@ function showNodes({ nodes = [] }, selected) {
       { class: name === selected ? "selected" : "" },
       html("td", {}, html("a", { href: linkToNode(name) }, name)),
       html("td", { class: "number", title: value ? moment(value.time) : "" }, valueText(value)),
-      html("td", {}, html("span", { class: "swatch", colour: groupColour(model.group) }), model.group ?? "–"),
+      html("td", { class: "of-model" }, html("span", { class: "swatch", colour: groupColour(model.group) }), model.group ?? "–"),
       [number(model.error), number(model.error_alone), model.label_age_seconds >= 0 ? duration(model.label_age_seconds * second) : "–"]
-        .map((text) => html("td", { class: "number wide" }, text)),
+        .map((text) => html("td", { class: "number wide of-model" }, text)),
       html("td", { class: tone }, left ? "left" : lost ? "lost" : (problems?.join(", ") ?? (model.follows ? `follows ${model.follows[0]}` : "ok"))),
     );
+  byId("nodes").parentElement.classList.toggle("no-model", !nodes.some((node) => node.model));
   byId("nodes").replaceChildren(
     ...nodes.toSorted((a, b) => urgency(b) - urgency(a)).map((node) => row(node, ["faint", "odd", "lost"][urgency(node)])),
   );
