@@ -101,7 +101,7 @@ func (d *Demo) Close() {
 // stand in for a dead board, and name a sensor that drifts.
 func (d *Demo) Play(ctx context.Context) error {
 	first := d.stations[0]
-	d.display.say(fmt.Sprintf("\n1. Each node was told only the address of %s. They learn, and compare notes.\n\n", first.process.Name))
+	d.display.say(fmt.Sprintf("\n1. Each node was told only the address of %s. They learn, and compare notes.\n   Until they can tell the makes apart, that can do more harm than good.\n\n", first.process.Name))
 	if err := d.act(ctx); err != nil {
 		return err
 	}
