@@ -12,7 +12,7 @@ import (
 
 func (w *watch) problems(self string) (problems []Problem) {
 	add := func(code, remedy, format string, args ...any) {
-		problems = append(problems, Problem{Code: code, Cause: fmt.Sprintf(format, args...), Remedy: remedy})
+		problems = append(problems, Problem{Code: code, Cause: fmt.Sprintf(format, args...), Remedy: remedy, Column: w.Column()})
 	}
 	status, d, column := w.Status(), w.Diagnose(), w.Column()
 	for _, e := range status.Open {

@@ -28,6 +28,8 @@ type Problem struct {
 	Code   string // a stable word for scripts
 	Cause  string
 	Remedy string
+	// Column names the monitored column that it is about, if it is.
+	Column string
 	// Board names the dead board that it is about, if it is.
 	Board string
 }

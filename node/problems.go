@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,10 +30,21 @@ func (p *problems) add(code, cause, remedy string) {
 	*p = append(*p, &controlv1.Problem{Code: code, Cause: cause, Remedy: remedy})
 }
 
+// with adds a probe's problems. One about a column replaces the node's own of that code,
+// since a sensor's reader can say more of it than a monitor can.
+func (p problems) with(probed []*controlv1.Problem) problems {
+	for _, other := range probed {
+		p = slices.DeleteFunc(p, func(own *controlv1.Problem) bool {
+			return own.GetColumn() != "" && own.GetColumn() == other.GetColumn() && own.GetCode() == other.GetCode()
+		})
+	}
+	return append(p, probed...)
+}
+
 func (n *Node) engineProblems() (p problems) {
 	for _, e := range n.engine.Problems() {
 		if e.Board == "" || !n.member(e.Board).Left {
-			p.add(e.Code, e.Cause, e.Remedy)
+			p = append(p, &controlv1.Problem{Code: e.Code, Cause: e.Cause, Remedy: e.Remedy, Column: e.Column})
 		}
 	}
 	return p

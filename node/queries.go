@@ -168,7 +168,7 @@ func (n *Node) Status(ctx context.Context, _ *controlv1.StatusRequest) (*control
 		s.Algorithm, s.Target, s.Features, s.Model = first.GetAlgorithm(), first.GetTarget(), first.GetFeatures(), first.GetIdentity()
 	}
 	for _, probe := range probes {
-		s.Problems = append(s.Problems, probe()...)
+		s.Problems = problems(s.Problems).with(probe())
 	}
 	return s, nil
 }

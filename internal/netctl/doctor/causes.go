@@ -61,10 +61,7 @@ func (d *Diagnosis) leadWithCauses(own string) {
 
 func explains(cause, p report.Problem) bool {
 	if cause.Node == p.Node {
-		// A monitor misses a column that its source misses, and the source can say more.
-		column, _, monitor := strings.Cut(p.Cause, " has had no reading since ")
-		return slices.Contains(effects[cause.Code], p.Code) ||
-			monitor && cause.Code == p.Code && strings.HasPrefix(cause.Cause, column+" from ")
+		return slices.Contains(effects[cause.Code], p.Code)
 	}
 	if p.Code == boardSilent {
 		return cause.Code == lost && strings.HasPrefix(p.Cause, cause.Node+" ")

@@ -158,19 +158,3 @@ func TestModelsOfOneTargetMustAgreeWhateverElseIsShared(t *testing.T) {
 		t.Errorf("got %s", d.Text())
 	}
 }
-
-func TestADeadSensorIsListedOnce(t *testing.T) {
-	silent := func(node, cause string) report.Problem {
-		return report.Problem{Node: node, Code: "sensor-silent", Cause: cause}
-	}
-	want := []report.Problem{
-		silent("a", "temp from topic box: no reading since noon"),
-		silent("a", "temp2 has had no reading since noon"),
-		silent("b", "temp has had no reading since noon"),
-	}
-	d := Diagnosis{Problems: append(slices.Clone(want), silent("a", "temp has had no reading since noon"))}
-	d.leadWithCauses("a")
-	if diff := cmp.Diff(want, d.Problems); diff != "" {
-		t.Error(diff)
-	}
-}

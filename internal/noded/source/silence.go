@@ -32,7 +32,7 @@ func newSilence(problems *trouble.Registry, s Sensor, b binding, start time.Time
 		remedy = "if the box has left its reference, " + step + " and restart, which keeps the calibration; otherwise " + remedy
 	}
 	return &silence{hold: s.Hold, heard: start, tracker: problems.Add(trouble.Part{
-		Code: "sensor-silent", Subject: b.column + " from " + s.String(), Remedy: remedy,
+		Code: "sensor-silent", Subject: b.column + " from " + s.String(), Remedy: remedy, Column: b.column,
 	})}
 }
 

@@ -41,6 +41,7 @@ type Part struct {
 	Code    string // for scripts
 	Subject string // what it is, such as "serial port /dev/ttyUSB0"
 	Remedy  string
+	Column  string // the one that it gives, if there is just one
 	// Linger keeps a failure listed this long although a success has followed,
 	// so that one that comes and goes can be seen.
 	Linger time.Duration
@@ -93,7 +94,7 @@ func (r *Registry) Problems() []*controlv1.Problem {
 			if t.count > 1 {
 				cause += fmt.Sprintf(" (%d failures since the node started)", t.count)
 			}
-			problems = append(problems, &controlv1.Problem{Code: t.last.Code, Cause: cause, Remedy: t.last.Remedy})
+			problems = append(problems, &controlv1.Problem{Code: t.last.Code, Cause: cause, Remedy: t.last.Remedy, Column: t.part.Column})
 		}
 	}
 	return problems
