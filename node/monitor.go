@@ -35,7 +35,9 @@ func (n *Node) drainMonitors() {
 		}
 	}
 	for _, e := range n.engine.Events() {
-		n.report(n.event(e))
+		if n.report(n.event(e)); e.Open() && e.Kind != monitor.Silent {
+			n.saves.noteAlarm(n.config.CheckpointInterval)
+		}
 	}
 }
 

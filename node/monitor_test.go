@@ -12,6 +12,7 @@ import (
 	"kindred/engine"
 	"kindred/intake"
 	"kindred/internal/netctl/fleet/fleettest"
+	"kindred/internal/noded/store"
 	"kindred/learn"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
@@ -72,6 +73,44 @@ func TestADeadSensorHasAStandInAndAnEventThatIsKept(t *testing.T) {
 	if a = restart(t, a, config); open() != 0 || len(must(a.Events(t.Context(), &controlv1.EventsRequest{All: true})).GetEvents()) == 0 {
 		t.Errorf("with pm no longer monitored, %d events are open", open())
 	}
+}
+
+func TestADeadSensorIsListedOnce(t *testing.T) {
+	silent := func(column, cause string) *controlv1.Problem {
+		return &controlv1.Problem{Code: "sensor-silent", Column: column, Cause: cause}
+	}
+	got := problems{silent("temp", "monitor"), silent("rh", "monitor")}.with(problems{silent("temp", "reader")})
+	if len(got) != 2 || got[0].GetColumn() != "rh" || got[1].GetCause() != "reader" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAnAlarmIsSavedAtOnce(t *testing.T) {
+	config := Config{Name: "a", Monitor: []string{"pm"}, Interval: 20 * time.Millisecond, DataDir: t.TempDir(), Stuck: map[string]int{"pm": 5}}
+	n, first := start(t, config), learn.TimeOf(time.Now().Truncate(time.Minute).Add(-time.Hour))
+	for i := range 40 {
+		r := intake.Reading{Time: first.Add(time.Duration(i) * time.Minute), Columns: []string{"pm"}, Values: []float64{float64(min(i, 20))}}
+		must(0, n.Take(t.Context(), []intake.Reading{r}, engine.Origin{}))
+		if i == 10 { // a monitor judges only what comes after it has found its step
+			fleettest.Eventually(t, func() error {
+				if status := must(n.Status(t.Context(), nil)).GetMonitors()[0]; status.GetStepSeconds() == 0 {
+					return fmt.Errorf("the monitor is %v", status)
+				}
+				return nil
+			})
+		}
+	}
+	fleettest.Eventually(t, func() error {
+		state, history, err := store.Inspect(config.DataDir)
+		if err != nil {
+			return err
+		}
+		saved, _, err := engine.Restore(config.withDefaults().engine(history), state.Engine)
+		if err == nil && len(saved.OpenEvents()) != 1 {
+			err = fmt.Errorf("the saved state has the events %v", saved.OpenEvents())
+		}
+		return err
+	})
 }
 
 func TestAStuckLabelStaysOpenThroughARestart(t *testing.T) {

@@ -27,6 +27,7 @@ const (
 type saves struct {
 	peers   []string     // as of the last save
 	due     bool         // a save is wanted before its time
+	alarmed time.Time    // when an alarm last asked for one
 	saving  *store.Write // the last save
 	syncing *store.Write
 	damage  error // what was wrong with the state at the start, if anything
@@ -161,4 +162,12 @@ func (n *Node) sync() {
 func (s *saves) notePeers(known []string) {
 	saved := len(lists.Filter(s.peers, func(addr string) bool { return slices.Contains(known, addr) }))
 	s.due = s.due || saved < min(len(known), rejoinPeers)
+}
+
+// noteAlarm asks for a save, at most once in an interval. After a crash, a monitor whose
+// saved state is too young to raise the alarm again would learn the fault as normal.
+func (s *saves) noteAlarm(interval time.Duration) {
+	if time.Since(s.alarmed) >= interval {
+		s.due, s.alarmed = true, time.Now()
+	}
 }

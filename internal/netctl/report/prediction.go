@@ -24,7 +24,7 @@ type Prediction struct {
 	Reading    *float64  `json:"reading"`
 	// Estimated is set if the prediction stands in for a reading.
 	Estimated bool `json:"estimated"`
-	// Suspect is set if a feature was far from its usual values, out of its range or stuck.
+	// Suspect is set if a feature was far from its usual values or its neighbours', out of its range or stuck.
 	Suspect bool `json:"suspect,omitempty"`
 
 	Monitored bool            `json:"monitored,omitempty"` // it comes from neighbours' readings, and not from a model
@@ -37,7 +37,7 @@ type Prediction struct {
 
 // Note is a warning about the prediction, or "".
 func (p Prediction) Note() string {
-	return output.If(p.Suspect, "a feature is far from its usual values, out of range or stuck")
+	return output.If(p.Suspect, "a feature is far from its usual values or its neighbours', out of range or stuck")
 }
 
 // NewPrediction describes a prediction by the node with the given status.
