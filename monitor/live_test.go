@@ -310,3 +310,25 @@ func TestANewTrackerLearnsAFewStepsAtATime(t *testing.T) {
 		t.Errorf("RMSE %.3f", rmse)
 	}
 }
+
+// As after a restart or in a split network, the only companions that are heard have the same fault.
+func TestAFewFaultyNodesDoNotClearEachOtherWhileTheRestAreAway(t *testing.T) {
+	const faulty = 3
+	given, r := weather(26, 9, 400), newLive(t, 9)
+	for k := range faulty {
+		given = changed(given, k, 250, 350, func(_ int, v float64) float64 { return v + 4 })
+	}
+	r.live(given, 0, 270)
+	for _, away := range []bool{true, false} {
+		for _, s := range r.nodes[faulty:] {
+			s.dead = away
+		}
+		from := r.stepOf(r.now) + 1
+		r.live(given, from, from+20)
+	}
+	r.live(given, 310, 400)
+	own := slices.DeleteFunc(r.nodes[0].events, func(e Event) bool { return e.Node != name(0) })
+	if len(own) != 1 || own[0].Kind != High || r.stepOf(own[0].End) != 350 {
+		t.Errorf("got %+v, want high until step 350", own)
+	}
+}

@@ -46,7 +46,7 @@ func (t *tracker) read(step int64) float64 {
 	if t.z = t.z[:0]; t.subject().Scale.Angle {
 		t.orient(step)
 	}
-	inputs, majority := len(t.Members)-t.Law.Stations, 0
+	inputs, doubters := len(t.Members)-t.Law.Stations, 0
 	for i := range t.Members {
 		m := &t.Members[i]
 		v, marks := m.series.at(step)
@@ -54,15 +54,13 @@ func (t *tracker) read(step int64) float64 {
 		switch {
 		case !present(v):
 		case marks != 0: // never an input
-			z, majority = math.NaN(), majority-1
-		case i >= inputs:
-			majority++
-		case math.Abs(z) > farOut:
+			z, doubters = math.NaN(), doubters+1
+		case i < inputs && math.Abs(z) > farOut:
 			z = math.NaN()
 		}
 		t.z = append(t.z, z)
 	}
-	if majority < 0 {
+	if 2*doubters > t.Law.Stations { // of all, since the few that are heard may share a fault
 		t.readDoubted(step, t.z[inputs:])
 	}
 	return t.gate.pass(t.z[inputs:], t.stations())
