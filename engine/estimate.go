@@ -35,8 +35,8 @@ type Estimate struct {
 	// range, stuck or absurd by its own past, or "". FlawedValue is that reading.
 	FlawedColumn string
 	FlawedValue  float64
-	// Alarmed is set if the row has a feature's reading while that column's monitor has an
-	// event open about its readings.
+	// Alarmed is set if the row is new, and has a reading of a feature whose monitor has an
+	// alarm.
 	Alarmed bool
 	// StoodIn names the columns whose monitors' estimates took the place of readings.
 	StoodIn []string
@@ -65,7 +65,7 @@ func (m *Model) estimate(row intake.Row) Estimate {
 	}
 	p := m.fit.predict(row.Time, row.X)
 	p, e.StoodIn = m.widen(p, row)
-	e.FeatureFlaw, e.Alarmed = max(row.Flaw, features), m.estimator.alarmed(e.StoodIn)
+	e.FeatureFlaw = max(row.Flaw, features)
 	if e.Uninformed = m.fit.counts.Samples == 0 && p.Value == 0; e.Uninformed {
 		e.Prediction = p
 		return e

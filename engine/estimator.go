@@ -114,6 +114,7 @@ func (est *estimator) row(row intake.Row) {
 	}
 	estimate, e := est.model.estimate(row), est.model.engine
 	estimate.Live, est.lastRow = est.live, row.Time
+	estimate.Alarmed = row.X != nil && est.alarmed(estimate.StoodIn)
 	for i := 1; i < len(est.runs); i++ {
 		if value, flaw := est.joiner.Cell(i); flaw != screen.Sound && flaw != screen.Missing {
 			estimate.FlawedColumn, estimate.FlawedValue = est.model.Columns()[i], value

@@ -132,10 +132,10 @@ func (e *Engine) Settle(t learn.Time) {
 	e.collect()
 }
 
-// MonitorsBehind reports whether a live round has left a monitor steps to end.
+// MonitorsBehind reports whether a live round has left a monitor steps to end or to learn again.
 func (e *Engine) MonitorsBehind() bool { return slices.ContainsFunc(e.watches, (*watch).Behind) }
 
-// CatchUpMonitor lets one such monitor end a few of them.
+// CatchUpMonitor lets one such monitor do a few of them.
 func (e *Engine) CatchUpMonitor() {
 	if i := slices.IndexFunc(e.watches, (*watch).Behind); i >= 0 {
 		e.watches[i].CatchUp()

@@ -133,6 +133,11 @@ func TestAnAlarmOnAFeatureMakesEstimatesSuspectUntilItEnds(t *testing.T) {
 			t.Fatalf("got %+v, want %.1f from the node's own reading, and suspect", e, own)
 		}
 	}
+	m := w.Engine(0).Models()[0]
+	typed, _ := m.Predict(intake.Reading{Columns: yab, Values: []float64{nan, 1, 1}})
+	if past := slices.Collect(m.Recall(minute(200)))[0]; typed.Suspect() || past.Suspect() {
+		t.Errorf("the alarm also marks typed values, %+v, or a row from before it, %+v", typed, past)
+	}
 	if w.play(40, unchanged); w.estimates[39].Suspect() {
 		t.Error("the fault is over, and estimates are still suspect")
 	}
@@ -157,6 +162,9 @@ func TestUnlearningWhatCameBeforeEndsAnAlarm(t *testing.T) {
 	w.play(60, moved)
 	if got := codesOf(w.Engine(0)); !slices.Equal(got, []string{"sensor-high"}) || codesOf(w.Engine(1)) != nil {
 		t.Fatalf("got the problems %v, and on a sound node %v", got, codesOf(w.Engine(1)))
+	}
+	if column := w.Engine(0).Problems()[0].Column; column != "a" {
+		t.Errorf("the problem is about %q", column)
 	}
 	w.Engine(0).Unlearn(engine.Span{Since: minute(0), Until: minute(299)})
 	w.play(200, moved)

@@ -45,7 +45,7 @@ type peer struct {
 	pace          pace
 	speaking      []string
 	spokenFor     time.Duration // when another was last heard to speak for it
-	spoken        int64         // the step that this one had reached
+	spoken        int64         // the last step for which that other did
 
 	sent, have uint64 // revisions: of this node's readings, and of its own
 	resend     bool

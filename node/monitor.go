@@ -36,7 +36,7 @@ func (n *Node) drainMonitors() {
 	}
 	for _, e := range n.engine.Events() {
 		if n.report(n.event(e)); e.Open() && e.Kind != monitor.Silent {
-			n.saves.noteAlarm(n.config.CheckpointInterval)
+			n.saves.noteAlarm(e.Column, n.config.CheckpointInterval)
 		}
 	}
 }

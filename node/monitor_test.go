@@ -11,6 +11,7 @@ import (
 
 	"kindred/engine"
 	"kindred/intake"
+	"kindred/internal/lists"
 	"kindred/internal/netctl/fleet/fleettest"
 	"kindred/internal/noded/store"
 	"kindred/learn"
@@ -66,22 +67,18 @@ func TestADeadSensorHasAStandInAndAnEventThatIsKept(t *testing.T) {
 	if a = restart(t, a, config); open() != 1 || !slices.Contains(problemCodes(t, a), "sensor-silent") {
 		t.Errorf("after a restart, %d events are open, and the problems are %v", open(), problemCodes(t, a))
 	}
+	reader := &controlv1.Problem{Code: "sensor-silent", Column: "pm", Cause: "the reader's"}
+	must(0, a.AddProbe(t.Context(), func() []*controlv1.Problem { return []*controlv1.Problem{reader} }))
+	silent := lists.Filter(must(a.Status(t.Context(), nil)).GetProblems(), func(p *controlv1.Problem) bool { return p.GetCode() == reader.GetCode() })
+	if len(silent) != 1 || silent[0].GetCause() != reader.GetCause() {
+		t.Errorf("the dead sensor is listed as %v, want the reader's problem alone", silent)
+	}
 	if columns := must(ask(t.Context(), a, func() ([]string, error) { return a.store.StandIns().Columns(), nil })); !slices.Contains(columns, "a/pm.value") {
 		t.Errorf("the stored stand-ins are %v", columns)
 	}
 	config.Monitor = []string{"temp"}
 	if a = restart(t, a, config); open() != 0 || len(must(a.Events(t.Context(), &controlv1.EventsRequest{All: true})).GetEvents()) == 0 {
 		t.Errorf("with pm no longer monitored, %d events are open", open())
-	}
-}
-
-func TestADeadSensorIsListedOnce(t *testing.T) {
-	silent := func(column, cause string) *controlv1.Problem {
-		return &controlv1.Problem{Code: "sensor-silent", Column: column, Cause: cause}
-	}
-	got := problems{silent("temp", "monitor"), silent("rh", "monitor")}.with(problems{silent("temp", "reader")})
-	if len(got) != 2 || got[0].GetColumn() != "rh" || got[1].GetCause() != "reader" {
-		t.Errorf("got %v", got)
 	}
 }
 

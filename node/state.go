@@ -25,9 +25,10 @@ const (
 
 // saves is what the actor knows of its saves. The store does the writing.
 type saves struct {
-	peers   []string     // as of the last save
-	due     bool         // a save is wanted before its time
-	alarmed time.Time    // when an alarm last asked for one
+	peers []string // as of the last save
+	due   bool     // a save is wanted before its time
+	// alarmed holds, by column, when an alarm last asked for a save.
+	alarmed map[string]time.Time
 	saving  *store.Write // the last save
 	syncing *store.Write
 	damage  error // what was wrong with the state at the start, if anything
@@ -59,7 +60,7 @@ func (n *Node) resume() error {
 	n.endForgottenEvents()
 	n.models, n.fingerprints = n.engine.Models(), n.engine.Fingerprints()
 	n.latest = make([]item, len(n.models))
-	n.saves = saves{peers: state.Peers, damage: state.Damage}
+	n.saves = saves{peers: state.Peers, damage: state.Damage, alarmed: make(map[string]time.Time)}
 	for _, r := range resumptions {
 		if r.Damaged && n.saves.damage == nil {
 			n.saves.damage = fmt.Errorf("the saved model of %s cannot be used: %s", r.Target, r.Reason)
@@ -164,10 +165,10 @@ func (s *saves) notePeers(known []string) {
 	s.due = s.due || saved < min(len(known), rejoinPeers)
 }
 
-// noteAlarm asks for a save, at most once in an interval. After a crash, a monitor whose
-// saved state is too young to raise the alarm again would learn the fault as normal.
-func (s *saves) noteAlarm(interval time.Duration) {
-	if time.Since(s.alarmed) >= interval {
-		s.due, s.alarmed = true, time.Now()
+// noteAlarm asks for a save, at most once in an interval for each column. After a crash, a
+// monitor whose saved state is too young to raise the alarm again would learn the fault.
+func (s *saves) noteAlarm(column string, interval time.Duration) {
+	if time.Since(s.alarmed[column]) >= interval {
+		s.due, s.alarmed[column] = true, time.Now()
 	}
 }

@@ -29,7 +29,7 @@ func newSilence(problems *trouble.Registry, s Sensor, b binding, start time.Time
 		if len(s.names(nil)) == 0 { // it gives whatever the node reads
 			step = "give its entry under sensors values without " + b.column
 		}
-		remedy = "if the box has left its reference, " + step + " and restart, which keeps the calibration; otherwise " + remedy
+		remedy = "if the box has left its reference, " + step + ", take it out of any monitor, and restart, which keeps the calibration; otherwise " + remedy
 	}
 	return &silence{hold: s.Hold, heard: start, tracker: problems.Add(trouble.Part{
 		Code: "sensor-silent", Subject: b.column + " from " + s.String(), Remedy: remedy, Column: b.column,

@@ -26,7 +26,7 @@ func TestOnlyASilentTargetMayBeAMove(t *testing.T) {
 		}
 		for _, p := range problems.Problems() {
 			move := strings.Contains(p.GetRemedy(), "has left its reference, "+step)
-			if move != strings.HasPrefix(p.GetCause(), "y ") || !strings.Contains(p.GetRemedy(), "check the sensor") {
+			if move != (p.GetColumn() == "y") || !strings.HasPrefix(p.GetCause(), p.GetColumn()+" ") || !strings.Contains(p.GetRemedy(), "check the sensor") {
 				t.Errorf("%s: %s", p.GetCause(), p.GetRemedy())
 			}
 		}

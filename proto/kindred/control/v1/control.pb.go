@@ -1348,7 +1348,7 @@ type Problem struct {
 	Code   string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	Cause  string `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
 	Remedy string `protobuf:"bytes,3,opt,name=remedy,proto3" json:"remedy,omitempty"`
-	// The target or monitored column that it is about, if it is about one.
+	// The column that it is about, if a monitor or a silent sensor reports it.
 	Column        string `protobuf:"bytes,4,opt,name=column,proto3" json:"column,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
