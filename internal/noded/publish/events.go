@@ -4,20 +4,20 @@ import (
 	"slices"
 
 	"kindred/learn"
+	"kindred/monitor"
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// provingSteps is how many steps after the node's start must bear out an event from
+// provingSteps is how many steps after the node's start must bear out a silence from
 // before it. As many missing readings raise an event by themselves.
 const provingSteps = 3
 
 // An eventFilter picks the events that are news. A node that returns goes through the
-// steps that it missed, and finds trouble there which is over, such as its own outage.
-// So a monitor's event from before the start waits until it proves to go on.
+// steps that it missed, and finds its own outage there, which is over. So a silence from
+// before the start waits until it proves to go on.
 type eventFilter struct {
-	started   learn.Time
-	monitored []string
-	held      []heldEvent
+	started learn.Time
+	held    []heldEvent
 }
 
 type heldEvent struct {
@@ -32,7 +32,7 @@ func (f *eventFilter) news(batch *controlv1.WatchResponse, now learn.Time) (even
 		switch {
 		case i >= 0 && e.End != nil:
 			f.held = slices.Delete(f.held, i, i+1)
-		case e.End == nil && learn.Time(e.GetRaised()) < f.started && slices.Contains(f.monitored, e.GetColumn()):
+		case e.End == nil && learn.Time(e.GetRaised()) < f.started && e.GetKind() == string(monitor.Silent):
 			f.held = append(f.held, heldEvent{Event: e})
 		case now.Sub(learn.Time(max(e.GetRaised(), e.GetEnd()))) < maxEventAge:
 			events = append(events, e)

@@ -64,7 +64,7 @@ func Run(ctx context.Context, c Config, mqtt broker.Config, subject Subject, nod
 	p := &publisher{
 		node: node, topics: c.topics(subject), availability: c.Availability(subject.Name), birth: c.prefix() + "/status",
 		born: make(chan struct{}, 1), estimates: make(chan outgoing, queuedEstimates), events: make(chan outgoing, queuedEvents),
-		filter: eventFilter{started: learn.TimeOf(time.Now()), monitored: subject.Monitored},
+		filter: eventFilter{started: learn.TimeOf(time.Now())},
 	}
 	if on(c.HomeAssistant) {
 		p.entities = c.entities(subject)

@@ -52,10 +52,11 @@ func TestOnlyNewsIsPublishedOfEvents(t *testing.T) {
 		"a sensor that stays so": {[]*controlv1.WatchResponse{event("t", "silent", -9, nil), silentUntil(5), event("t", "silent", -9, new(at(5)))}, "silent ended"},
 		"told before the stop":   {[]*controlv1.WatchResponse{event("t", "high", -99, new(at(-5)))}, "ended"},
 		"after the start":        {[]*controlv1.WatchResponse{event("t", "high", 1, nil), event("t", "high", 1, new(at(2)))}, "high ended"},
+		"the step of the start":  {[]*controlv1.WatchResponse{event("t", "high", -1, nil)}, "high"},
 		"a model's":              {[]*controlv1.WatchResponse{event("y", "stuck", -9, nil), event("y", "changed", 1, new(at(1)))}, "stuck changed"},
 		"found in a file":        {[]*controlv1.WatchResponse{event("y", "changed", -week, new(at(-week)))}, ""},
 	} {
-		f := eventFilter{started: started, monitored: []string{"t"}}
+		f := eventFilter{started: started}
 		var got []string
 		for _, batch := range c.batches {
 			for _, e := range f.news(batch, started) {
