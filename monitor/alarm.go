@@ -28,8 +28,8 @@ const (
 	grossRun = 3
 	// An alarm ends after calmRun scores in a row under calmScore.
 	calmRun, calmScore = 6, 2
-	// silentRun is how many steps without a reading are more than lost messages.
-	silentRun = 3
+	// SilentRun is how many steps without a reading are more than lost messages.
+	SilentRun = 3
 )
 
 // A tally sums the evidence for one kind of fault since it was last zero.

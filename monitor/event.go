@@ -3,6 +3,7 @@ package monitor
 import (
 	"slices"
 
+	"kindred/intake"
 	"kindred/learn"
 )
 
@@ -42,6 +43,14 @@ type Event struct {
 
 // Open reports whether the trouble goes on.
 func (e Event) Open() bool { return e.End == 0 }
+
+// MeasuredSize returns Size, or nil if there were no readings to measure.
+func (e Event) MeasuredSize() *float64 {
+	if e.Kind == Silent {
+		return nil
+	}
+	return intake.Optional(e.Size)
+}
 
 // raise opens an event for a finding, or brings its size up to date.
 func (m *Monitor) raise(node string, f finding, step int64) {

@@ -22,7 +22,7 @@ func (m *Monitor) followSilence(step int64, read bool) {
 	if s.Count++; s.Count == 1 {
 		s.Since = step
 	}
-	if step-s.Since+1 >= silentRun*m.steps(m.spacer.spacing, 1, Window) {
+	if step-s.Since+1 >= SilentRun*m.steps(m.spacer.spacing, 1, Window) {
 		s.Kind = Silent
 		m.raise(m.config.Node, *s, step)
 	}

@@ -134,7 +134,7 @@ func (m *Monitor) speak(board *peer) {
 	_, value, low, high := board.Tracker.standIn(m.closed)
 	e := m.blank(board.Name, m.closed)
 	m.expect(&e, value, low, high)
-	if e.Speaker = m.config.Node; m.closed-since+1 >= silentRun*m.steps(board.spacing, 1, Window) {
+	if e.Speaker = m.config.Node; m.closed-since+1 >= SilentRun*m.steps(board.spacing, 1, Window) {
 		e.Flag = Silent
 		m.raise(board.Name, finding{Kind: Silent, Since: since}, m.closed)
 	}

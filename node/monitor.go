@@ -129,8 +129,6 @@ func (n *Node) event(e monitor.Event) *controlv1.Event {
 	if !e.Open() {
 		event.End = new(int64(e.End))
 	}
-	if e.Kind != monitor.Silent {
-		event.Size = intake.Optional(e.Size)
-	}
+	event.Size = e.MeasuredSize()
 	return event
 }

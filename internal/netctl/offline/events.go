@@ -39,10 +39,7 @@ func Events(reports []monitor.Event) []Event {
 	sorted := Latest(reports)
 	events := make([]Event, len(sorted))
 	for i, e := range sorted {
-		events[i] = Event{Node: e.Node, Column: e.Column, Kind: e.Kind, Start: TimeText(e.Start), Raised: TimeText(e.Raised)}
-		if e.Kind != monitor.Silent {
-			events[i].Size = &e.Size
-		}
+		events[i] = Event{Node: e.Node, Column: e.Column, Kind: e.Kind, Start: TimeText(e.Start), Raised: TimeText(e.Raised), Size: e.MeasuredSize()}
 		if !e.Open() {
 			events[i].End = TimeText(e.End)
 		}

@@ -8,13 +8,9 @@ import (
 	controlv1 "kindred/proto/kindred/control/v1"
 )
 
-// provingSteps is how many steps after the node's start must bear out a silence from
-// before it. As many missing readings raise an event by themselves.
-const provingSteps = 3
-
-// An eventFilter picks the events that are news. A node that returns goes through the
+// An eventFilter picks the events to publish. A node that returns goes through the
 // steps that it missed, and finds its own outage there, which is over. So a silence from
-// before the start waits until it proves to go on.
+// before the start waits until it has gone on for as long as raises one by itself.
 type eventFilter struct {
 	started learn.Time
 	held    []heldEvent
@@ -25,8 +21,8 @@ type heldEvent struct {
 	flagged int // steps since the start
 }
 
-// news returns the events to publish on account of a batch.
-func (f *eventFilter) news(batch *controlv1.WatchResponse, now learn.Time) (events []*controlv1.Event) {
+// pick returns the events to publish on account of a batch.
+func (f *eventFilter) pick(batch *controlv1.WatchResponse, now learn.Time) (events []*controlv1.Event) {
 	for _, e := range batch.GetEvents() {
 		i := f.find(e.GetNode(), e.GetColumn(), e.GetKind())
 		switch {
@@ -40,7 +36,7 @@ func (f *eventFilter) news(batch *controlv1.WatchResponse, now learn.Time) (even
 	}
 	for _, p := range batch.GetPredictions() {
 		if i := f.find(p.GetNode(), p.GetColumn(), p.GetFlag()); i >= 0 && learn.Time(p.GetTime()) >= f.started {
-			if f.held[i].flagged++; f.held[i].flagged == provingSteps {
+			if f.held[i].flagged++; f.held[i].flagged == monitor.SilentRun {
 				events = append(events, f.held[i].Event)
 				f.held = slices.Delete(f.held, i, i+1)
 			}

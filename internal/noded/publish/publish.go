@@ -97,7 +97,7 @@ func (p *publisher) queue(batch *controlv1.WatchResponse) error {
 			push(p.estimates, outgoing{p.topics.model(e.GetColumn(), "prediction"), encode(newPrediction(e)), now})
 		}
 	}
-	for _, e := range p.filter.news(batch, learn.TimeOf(now)) {
+	for _, e := range p.filter.pick(batch, learn.TimeOf(now)) {
 		push(p.events, outgoing{p.topics.events(e.GetNode()), encode(newEvent(e)), now})
 	}
 	return nil

@@ -29,7 +29,7 @@ func TestPredictionMessages(t *testing.T) {
 	}
 }
 
-func TestOnlyNewsIsPublishedOfEvents(t *testing.T) {
+func TestEventsThatAreOverAtTheStartAreNotPublished(t *testing.T) {
 	started := learn.TimeOf(time.Now())
 	at := func(step int) int64 { return int64(started.Add(time.Duration(step) * time.Minute)) }
 	event := func(column, kind string, raised int, end *int64) *controlv1.WatchResponse {
@@ -59,7 +59,7 @@ func TestOnlyNewsIsPublishedOfEvents(t *testing.T) {
 		f := eventFilter{started: started}
 		var got []string
 		for _, batch := range c.batches {
-			for _, e := range f.news(batch, started) {
+			for _, e := range f.pick(batch, started) {
 				got = append(got, newEvent(e).Type)
 			}
 		}
